@@ -1,0 +1,3 @@
+module github.com/percore/percore
+
+go 1.26.0

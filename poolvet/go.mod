@@ -1,0 +1,3 @@
+module github.com/percore/percore/poolvet
+
+go 1.26.0
