@@ -1,0 +1,9 @@
+// Package experiments defines what the lab measures, an experiment to a file.
+package experiments
+
+import "github.com/percore/percore/lab/measure"
+
+// All returns every experiment, in the order of the report.
+func All() []measure.Experiment {
+	return []measure.Experiment{}
+}

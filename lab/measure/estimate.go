@@ -1,0 +1,47 @@
+package measure
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// Confidence is the level of every interval.
+const Confidence = 0.95
+
+// An Estimate is a median with its confidence interval.
+type Estimate struct {
+	Median float64 `json:"median"`
+	Lo     float64 `json:"lo"`
+	Hi     float64 `json:"hi"`
+	// Rough says that there were too few rounds (under 6) for an interval,
+	// so Lo and Hi are only the least and greatest value.
+	Rough bool `json:"rough,omitempty"`
+}
+
+func estimate(values []float64) Estimate {
+	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
+	s := benchmath.AssumeNothing.Summary(sample, Confidence)
+	if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
+		return Estimate{s.Center, slices.Min(values), slices.Max(values), true}
+	}
+	return Estimate{Median: s.Center, Lo: s.Lo, Hi: s.Hi}
+}
+
+// ratio estimates a/b round by round, so that a slow spell of the machine,
+// which both sides of a round share, cancels. It is nil if b is ever zero.
+func ratio(a, b *Metric) *Estimate {
+	if a == nil || b == nil {
+		return nil
+	}
+	ratios := make([]float64, min(len(a.Rounds), len(b.Rounds)))
+	for i := range ratios {
+		if b.Rounds[i] == 0 {
+			return nil
+		}
+		ratios[i] = a.Rounds[i] / b.Rounds[i]
+	}
+	e := estimate(ratios)
+	return &e
+}
