@@ -45,3 +45,11 @@ func ratio(a, b *Metric) *Estimate {
 	e := estimate(ratios)
 	return &e
 }
+
+// share estimates a percentage from hits among n samples, with Wilson's interval.
+func share(hits, n float64) Estimate {
+	z := math.Sqrt2 * math.Erfinv(Confidence)
+	center := (hits + z*z/2) / (n + z*z)
+	spread := z / (n + z*z) * math.Sqrt(hits*(n-hits)/n+z*z/4)
+	return Estimate{Median: 100 * hits / n, Lo: max(0, 100*(center-spread)), Hi: min(100, 100*(center+spread))}
+}

@@ -86,7 +86,8 @@ const (
 	P99  = "p99-ns"
 	P999 = "p99.9-ns"
 
-	// Percentages of CPU time, from a separate, profiled round.
+	// Percentages of CPU time, from separate, profiled rounds. They are
+	// measured if Options.Profiles is set or a claim refers to them.
 	LockShare   = "lock-%"
 	AtomicShare = "atomic-%"
 )
@@ -134,8 +135,8 @@ func (w *Workload) contenderNames() ([]string, error) {
 		if c.Name == "" || c.Run == nil {
 			return nil, fmt.Errorf("contender %q lacks a Name or Run", c.Name)
 		}
-		if slices.Contains(names, c.Name) {
-			return nil, fmt.Errorf("two contenders are named %q", c.Name)
+		if slices.ContainsFunc(names, func(name string) bool { return Slug(name) == Slug(c.Name) }) {
+			return nil, fmt.Errorf("two contenders are named %q, but for punctuation", c.Name)
 		}
 		names = append(names, c.Name)
 	}

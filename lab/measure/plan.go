@@ -89,3 +89,14 @@ func (o Options) Steps(e *Experiment) int {
 	}
 	return steps
 }
+
+// ProcsUpToCores returns 1, 4, 16 and so on, and the process's GOMAXPROCS, for
+// a workload that shows scaling by processors.
+func ProcsUpToCores() []int {
+	var procs []int
+	most := runtime.GOMAXPROCS(0)
+	for n := 1; n < most; n *= 4 {
+		procs = append(procs, n)
+	}
+	return append(procs, most)
+}

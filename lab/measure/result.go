@@ -2,7 +2,9 @@ package measure
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // A Result is what Run measured for one experiment.
@@ -95,4 +97,11 @@ func find[T any](s []*T, match func(*T) bool) *T {
 		return s[i]
 	}
 	return nil
+}
+
+var notInSlug = regexp.MustCompile(`[^\pL\pN.=+]+`)
+
+// Slug makes a name fit for a file or a Go benchmark.
+func Slug(name string) string {
+	return strings.Trim(notInSlug.ReplaceAllString(name, "-"), "-")
 }

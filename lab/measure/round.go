@@ -158,7 +158,6 @@ func (r *Round) Check(err error) bool {
 
 // play runs the round and returns all of its metrics.
 func (r *Round) play(run func(*Round)) ([]metric, error) {
-	runtime.GC() // the previous contender's garbage is not this one's cost
 	run(r)
 	for _, dir := range r.dirs {
 		r.Check(os.RemoveAll(dir))

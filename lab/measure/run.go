@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// An interrupted round has this long to close its files before it is abandoned.
+const interruptGrace = time.Second
+
 // Run measures e. If ctx ends or a contender fails, it returns the error
 // together with the workloads that were finished. It changes GOMAXPROCS while
 // it runs, and needs the process to itself.
@@ -78,6 +81,9 @@ func (r *runner) run() (*WorkloadResult, error) {
 	for _, cells := range grid {
 		for i, c := range cells {
 			c.summarize()
+			if err := r.profile(w, c); err != nil {
+				return nil, err
+			}
 			if i > 0 {
 				c.row.Ratio = ratio(cells[0].row.Metric(w.Unit), c.row.Metric(w.Unit))
 			}
@@ -97,7 +103,7 @@ func (r *runner) step(c *cell) error {
 		}
 	}
 	round := r.newRound(c, c.n)
-	metrics, err := r.play(c, round)
+	metrics, err := r.playAfterGC(c, round)
 	if err != nil {
 		return err
 	}
@@ -120,7 +126,7 @@ func (r *runner) calibrate(c *cell) error {
 	target := r.options.Time
 	for n := c.setting.Goroutines; ; {
 		round := r.newRound(c, n)
-		if _, err := r.play(c, round); err != nil {
+		if _, err := r.playAfterGC(c, round); err != nil {
 			return err
 		}
 		if !round.timed {
@@ -142,12 +148,35 @@ func (r *runner) newRound(c *cell, n int) *Round {
 	return &Round{N: n, Goroutines: c.setting.Goroutines, Procs: c.setting.Procs, Param: c.setting.Param, scratch: r.options.Scratch}
 }
 
+// playAfterGC spares a round the cost of its predecessor's garbage.
+func (r *runner) playAfterGC(c *cell, round *Round) ([]metric, error) {
+	runtime.GC()
+	return r.play(c, round)
+}
+
 func (r *runner) play(c *cell, round *Round) ([]metric, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
 	runtime.GOMAXPROCS(round.Procs)
-	metrics, err := round.play(c.Run)
+	var (
+		metrics []metric
+		err     error
+		done    = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		metrics, err = round.play(c.Run)
+	}()
+	select {
+	case <-done:
+	case <-r.ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(interruptGrace):
+		}
+		return nil, r.ctx.Err()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.name(c), err)
 	}
