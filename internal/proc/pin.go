@@ -2,13 +2,21 @@
 
 package proc
 
-import _ "unsafe" // for go:linkname
+import (
+	"runtime"
+	_ "unsafe" // for go:linkname
+)
 
 // Pin returns a small number that no other goroutine holds until Unpin.
 func Pin() int { return procPin() }
 
 // Unpin gives back the number that Pin returned.
 func Unpin(int) { procUnpin() }
+
+// stopTheWorld uses the cheapest public call that stops it and changes nothing.
+func stopTheWorld() { runtime.ReadMemStats(new(runtime.MemStats)) }
+
+func awaitSeats() {}
 
 //go:linkname procPin runtime.procPin
 func procPin() int

@@ -65,3 +65,14 @@ func Unpin(id int) {
 	seats[id].Unlock()
 	race.Enable()
 }
+
+// A seat's holder can sit through a stop-the-world, so a grace period waits
+// for each seat instead.
+func stopTheWorld() {}
+
+func awaitSeats() {
+	for _, s := range seats {
+		s.Lock()
+		s.Unlock() //nolint:staticcheck // having had the lock is the point
+	}
+}

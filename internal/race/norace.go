@@ -18,3 +18,12 @@ func Release(unsafe.Pointer) {}
 
 // Acquire does nothing without the race detector.
 func Acquire(unsafe.Pointer) {}
+
+// An Edge is empty without the race detector.
+type Edge struct{}
+
+// NewEdge does nothing without the race detector.
+func NewEdge() Edge { return Edge{} }
+
+// Arrive does nothing without the race detector.
+func (Edge) Arrive() {}

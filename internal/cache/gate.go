@@ -1,0 +1,99 @@
+package cache
+
+import "github.com/percore/percore/internal/proc"
+
+// visit counts a slow call by the pinned processor, and reports whether the
+// shard needs tending.
+//
+//go:norace
+func (s *Shard[T]) visit() bool {
+	s.visits++
+	switch s.gate.Load() {
+	case shut:
+		return s.visits%warmUp == 0
+	case open:
+		return s.depth < maxDepth && s.visits >= warmUp && s.visits&(s.visits-1) == 0
+	}
+	return true
+}
+
+// tend takes the caller's shard one step on: from closed to shut, from shut to
+// open, or to a deeper stack.
+//
+//go:norace
+func (c *Cache[T]) tend(s *Shard[T]) {
+	k := c.core.Load()
+	s.shelf.Lock()
+	id := proc.Pin()
+	if here, _ := c.Open(id); here == s { // or else the goroutine has moved
+		switch s.gate.Load() {
+		case shut:
+			// A timer that may die needs the Wakes of the slow path.
+			if !k.schedule.Unreliable() && k.Quota.reserve(1) {
+				s.visits = warmUp
+				s.gate.Store(open)
+			}
+		case open:
+			k.deepen(s, int(c.size.Load()))
+		default:
+			k.settle(s)
+			s.visits = 0
+		}
+	}
+	proc.Unpin(id)
+	s.shelf.Unlock()
+	k.schedule.Wake()
+}
+
+// deepen lets the stack grow with traffic, while all stacks together could
+// hold at most half of the objects. Then however work wanders, it creates at
+// most twice what it would with a slot per processor.
+//
+//go:norace
+func (k *core[T]) deepen(s *Shard[T], processors int) {
+	depth := uint(min(maxDepth, uint64(s.visits/warmUp), k.population()/uint64(2*processors)))
+	if depth < 2 || depth <= s.depth || !k.Quota.reserve(int(depth-s.depth)) {
+		return
+	}
+	if s.stack == nil {
+		s.stack = new([maxDepth]Item[T])
+	}
+	s.depth = depth
+}
+
+// closeGate moves the gate to aged or cleared, unless it is shut or further
+// on. The caller holds the shelf's lock.
+//
+//go:norace
+func (s *Shard[T]) closeGate(to uint32) {
+	if from := s.gate.Load(); from != shut && from < to {
+		s.gate.Store(to)
+		if from == open {
+			s.closedAt = proc.Now()
+		}
+	}
+}
+
+// settle empties the private part of a closed shard. The caller holds the
+// shelf's lock, and is either pinned to the shard or past closedAt.
+//
+//go:norace
+func (k *core[T]) settle(s *Shard[T]) {
+	var held stack[T]
+	if s.len > 0 {
+		s.shelf.push(&held, s.stack[:s.len])
+	}
+	if s.full {
+		slot := [1]Item[T]{s.slot}
+		s.shelf.push(&held, slot[:])
+	}
+	k.Quota.release(1+int(s.depth), held.count())
+	s.slot, s.full, s.len, s.depth = Item[T]{}, false, 0, 0
+
+	if s.gate.Load() == aged {
+		s.shelf.victims.absorb(&held)
+	} else {
+		k.evict(&s.shelf, &held)
+	}
+	s.gate.Store(shut)
+}

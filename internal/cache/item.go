@@ -1,0 +1,55 @@
+package cache
+
+import (
+	"unsafe"
+
+	"github.com/percore/percore/internal/check"
+	"github.com/percore/percore/internal/race"
+)
+
+// Bare reports whether an Item is its Value and nothing more. Only then may
+// callers use a Shard directly, or call Items.
+const Bare = !race.Enabled && !check.Enabled
+
+// An Item is an idle object with what the checking builds attach to it.
+type Item[T any] struct {
+	edge  race.Edge
+	Tag   check.Tag
+	Value T // last, because a trailing empty field would take space
+}
+
+// Items views values as Items, in a Bare build.
+func Items[T any](values []T) []Item[T] {
+	return unsafe.Slice((*Item[T])(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}
+
+func depart[T any](items []Item[T]) {
+	if race.Enabled {
+		for i := range items {
+			items[i].edge = race.NewEdge()
+		}
+	}
+}
+
+func arrive[T any](items []Item[T]) {
+	if race.Enabled {
+		for i := range items {
+			items[i].edge.Arrive()
+		}
+	}
+}
+
+// move copies src to dst, which is as long, and clears src.
+//
+//go:norace
+func move[T any](dst, src []Item[T]) {
+	// The race detector sees copy even here, and a short loop beats the calls.
+	if race.Enabled || len(src) < 8 {
+		for i := range src {
+			dst[i], src[i] = src[i], Item[T]{}
+		}
+		return
+	}
+	copy(dst, src)
+	clear(src)
+}

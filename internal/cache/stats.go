@@ -1,0 +1,109 @@
+package cache
+
+import (
+	"math/bits"
+	"sync/atomic"
+
+	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/race"
+)
+
+// A counter has one writer at a time and any readers. The writer uses a plain
+// store where that cannot tear: by Go's memory model, a reader of one word
+// sees some value that was written.
+type counter struct {
+	_ [0]atomic.Uint64 // aligns n on 32-bit machines
+	n uint64
+}
+
+//go:norace
+func (c *counter) add(n int) {
+	if bits.UintSize == 64 {
+		c.n += uint64(n)
+	} else {
+		atomic.AddUint64(&c.n, uint64(n))
+	}
+}
+
+//go:norace
+func (c *counter) load() uint64 { return atomic.LoadUint64(&c.n) }
+
+// Stats is a Cache's counts, as package pool documents them.
+type Stats struct {
+	Hits, Misses, Puts, Refused, Evicted uint64
+	Idle                                 int
+}
+
+// Miss counts n objects that were wanted and not there.
+//
+//go:norace
+func (c *Cache[T]) Miss(n int) {
+	race.Disable()
+	id := proc.Pin()
+	home, _ := c.Open(id)
+	proc.Unpin(id)
+	if home == nil {
+		home = &c.core.Load().base
+	}
+	home.misses.Add(uint64(n))
+	race.Enable()
+}
+
+// Refuse counts an object that was offered and not wanted.
+//
+//go:norace
+func (c *Cache[T]) Refuse() {
+	race.Disable()
+	c.core.Load().refused.Add(1)
+	race.Enable()
+}
+
+// Stats returns the counts, after catching up with evictions that nobody has
+// counted yet.
+//
+//go:norace
+func (c *Cache[T]) Stats() Stats {
+	k := c.loadCore()
+	shards := k.lock()
+	defer k.unlock()
+	for _, s := range shards {
+		if s.gate.Load() == cleared {
+			// Until then, a Get that began before the Clear may still turn an
+			// eviction into a hit.
+			s.closedAt.Await()
+			k.settle(s)
+		}
+		if s.shelf.fadingLen > 0 && s.shelf.fading.Value() == nil {
+			k.evictFading(&s.shelf)
+		}
+	}
+	return k.count()
+}
+
+// count needs no lock. It reads what came in before what went out, so that
+// under traffic Idle errs low, and never passes the limit.
+//
+//go:norace
+func (k *core[T]) count() (st Stats) {
+	var stored uint64
+	for _, s := range *k.shards.Load() {
+		stored += s.puts.load() + s.shelf.puts.load()
+	}
+	for _, s := range *k.shards.Load() {
+		st.Hits += s.hits.load() + s.shelf.hits.load()
+		st.Misses += s.misses.Load()
+	}
+	st.Refused, st.Evicted = k.refused.Load(), k.evicted.Load()
+	st.Puts = stored + st.Refused
+	st.Idle = int(stored - min(stored, st.Hits+st.Evicted))
+	return st
+}
+
+// population estimates the objects in circulation: those that misses created
+// and the cache has not dropped or, when they come from elsewhere, those idle.
+//
+//go:norace
+func (k *core[T]) population() uint64 {
+	st := k.count()
+	return max(uint64(st.Idle), st.Misses-min(st.Misses, st.Refused+st.Evicted))
+}

@@ -1,0 +1,45 @@
+package proc
+
+import "sync/atomic"
+
+// A grace period is a stretch of time that no pinned section outlasts. Shut
+// goroutines out of some per-processor state, take a Mark, and once a whole
+// period has come after it, nobody is still inside. Garbage collections supply
+// periods for free, because a pinned section cannot span a stop-the-world.
+var begun, ended atomic.Uint64
+
+// A Mark is a moment to count grace periods from.
+type Mark uint64
+
+// Now returns the current moment.
+func Now() Mark { return Mark(begun.Load()) }
+
+// Passed reports whether every section that was pinned at m is known to have ended.
+func (m Mark) Passed() bool { return ended.Load() > uint64(m) }
+
+// Await makes Passed true, by stopping the world if it has to. The caller
+// must not be pinned.
+func (m Mark) Await() {
+	if !m.Passed() {
+		p := BeginGrace()
+		stopTheWorld()
+		p.End()
+	}
+}
+
+// A Grace is a grace period under way.
+type Grace uint64
+
+// BeginGrace starts a period. Its number is never zero.
+func BeginGrace() Grace { return Grace(begun.Add(1)) }
+
+// End ends the period. The world must have stopped since it began.
+func (g Grace) End() {
+	awaitSeats()
+	for {
+		last := ended.Load()
+		if last >= uint64(g) || ended.CompareAndSwap(last, uint64(g)) {
+			return
+		}
+	}
+}

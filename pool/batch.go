@@ -1,0 +1,53 @@
+package pool
+
+import "github.com/percore/percore/internal/cache"
+
+// GetMany fills dst as a Get for each element would, at a fraction of the cost.
+func (p *Pool[T]) GetMany(dst []T) {
+	c := p.started()
+	if !cache.Bare {
+		for i := range dst {
+			dst[i] = p.Get()
+		}
+		return
+	}
+	rest := dst[c.Take(cache.Items(dst)):]
+	for i := range rest {
+		rest[i] = p.miss()
+	}
+}
+
+// PutMany is a Put of each element of src, at a fraction of the cost. It clears
+// src. If Reset panics, the elements that it had not reached remain there.
+func (p *Pool[T]) PutMany(src []T) {
+	p.started()
+	ready := 0 // src[:ready] needs no admitting
+	if cache.Bare && p.Reset == nil {
+		for ready < len(src) && !mayBeNil(src[ready]) {
+			ready++
+		}
+	}
+	if ready == len(src) {
+		p.putAdmitted(src)
+		return
+	}
+
+	defer func() { p.putAdmitted(src[:ready]) }()
+	var zero T
+	for i := ready; i < len(src); i++ {
+		x := src[i]
+		src[i] = zero
+		if !cache.Bare {
+			p.Put(x)
+		} else if x, ok := p.admit(x); ok {
+			src[ready] = x
+			ready++
+		}
+	}
+}
+
+func (p *Pool[T]) putAdmitted(src []T) {
+	if cache.Bare {
+		p.give(cache.Items(src))
+	}
+}

@@ -1,0 +1,106 @@
+package pool
+
+import (
+	"github.com/percore/percore/internal/cache"
+	"github.com/percore/percore/internal/check"
+	"github.com/percore/percore/internal/proc"
+)
+
+// localDepth bounds a Local's stack. Half of it goes to the pool when it is full.
+const localDepth = 16
+
+// A Local is a small cache in front of a [Pool], for one goroutine at a time.
+// It suits a long-lived worker, whose Gets and Puts it serves without touching
+// anything shared.
+//
+// To the pool, what a Local holds is in use: MaxIdle, ageing and Clear do not
+// reach it, and Stats count only what moves between the two. A Local may be
+// dropped without Flush; its objects are then collected.
+type Local[T any] struct {
+	_     noCopy
+	full  bool
+	plain bool // Put has nothing to do but store
+	slot  cache.Item[T]
+	pool  *Pool[T]
+	len   int
+	stack [localDepth]cache.Item[T]
+	_     proc.Pad // workers' Locals are often made together
+}
+
+// Local returns a new, empty cache in front of p.
+func (p *Pool[T]) Local() *Local[T] {
+	p.started()
+	return &Local[T]{pool: p, plain: p.Reset == nil && !check.Enabled}
+}
+
+// Get returns an object from l, or else from the pool.
+func (l *Local[T]) Get() T {
+	if l.full && !check.Enabled {
+		x := l.slot.Value
+		l.slot, l.full = cache.Item[T]{}, false
+		return x
+	}
+	return l.getSlow()
+}
+
+func (l *Local[T]) getSlow() T {
+	var it cache.Item[T]
+	switch {
+	case l.full:
+		it, l.slot, l.full = l.slot, it, false
+	case l.len > 0:
+		l.len--
+		it, l.stack[l.len] = l.stack[l.len], it
+	default:
+		return l.pool.Get()
+	}
+	it.Tag.Get()
+	return it.Value
+}
+
+// Put is like [Pool.Put], Reset included, but keeps x in l.
+func (l *Local[T]) Put(x T) {
+	if l.plain && !l.full && !mayBeNil(x) {
+		l.slot.Value, l.full = x, true
+		return
+	}
+	l.putSlow(x)
+}
+
+func (l *Local[T]) putSlow(x T) {
+	if isNil(x) {
+		return
+	}
+	x, ok := l.pool.reset(x)
+	if !ok {
+		return
+	}
+	it := cache.Item[T]{Tag: check.Put(x), Value: x}
+	if !l.full {
+		l.slot, l.full = it, true
+		return
+	}
+	if l.len == localDepth {
+		l.len = localDepth / 2
+		l.pool.give(l.stack[l.len:])
+	}
+	l.stack[l.len] = it
+	l.len++
+}
+
+// Flush hands all of l's objects to the pool. l stays usable.
+func (l *Local[T]) Flush() {
+	l.pool.give(l.stack[:l.len])
+	l.len = 0
+	if l.full {
+		it := [1]cache.Item[T]{l.slot}
+		l.slot, l.full = cache.Item[T]{}, false
+		l.pool.give(it[:])
+	}
+}
+
+// noCopy makes go vet flag copies of the struct that holds it.
+type noCopy struct{}
+
+func (*noCopy) Lock()   {}
+func (*noCopy) Unlock() {}
