@@ -1,0 +1,138 @@
+package slabwriter
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/bits"
+	"time"
+)
+
+const (
+	defaultMaxBytes      = 4 << 20
+	defaultFlushInterval = 10 * time.Millisecond
+	defaultRetryFor      = time.Second
+	defaultStallTimeout  = 5 * time.Second
+
+	// A file takes bytes no faster in calls larger than this.
+	defaultSlabSize = 256 << 10
+	// The default slab shrinks until MaxBytes holds this many, so that the one
+	// in a slow call is a small share of the room.
+	minSlabs = 8
+	// Unordered's default slab shrinks this far to give each processor a lane.
+	minLaneSlabSize = 32 << 10
+)
+
+// Config holds a [Writer]'s settings. The zero Config keeps order and never
+// drops a record for lack of room.
+type Config struct {
+	// SlabSize is the size of one block of records, and so of a destination
+	// call under load. Zero means 256 KiB, or an eighth of MaxBytes if that is
+	// less. Sizes above 16 MiB count as 16 MiB.
+	SlabSize int
+
+	// MaxBytes bounds the memory for queued records, which is allocated as it
+	// is needed. A record takes its length and 4 bytes. Zero means 4 MiB.
+	MaxBytes int
+
+	// FlushInterval is the longest that a record waits for more to join it
+	// before it goes to a healthy destination. Zero means 10 ms.
+	FlushInterval time.Duration
+
+	// DropWhenFull makes Write shed its record rather than wait for room.
+	DropWhenFull bool
+
+	// BlockTimeout makes Write shed its record after waiting this long for
+	// room. Once it has run out, Writes that find no room shed at once until
+	// the destination makes progress. Zero means to wait for ever.
+	BlockTimeout time.Duration
+
+	// Unordered gives up order, even within one goroutine, so that processors
+	// fill separate slabs. Records stay whole.
+	Unordered bool
+
+	// MaxWrite is the most bytes in one destination call, unless a single
+	// record is longer. So 1 means one record per call, which is what a
+	// datagram socket gets whatever the setting. Zero means no limit.
+	MaxWrite int
+
+	// RetryFor is how long a failed call is retried before its records count
+	// as failed. Once it has run out, calls are tried only once until the
+	// destination makes progress. A call that panics is never retried, since
+	// it does not say how much it wrote. Zero means 1 s; negative, no retries.
+	RetryFor time.Duration
+
+	// StallTimeout is how long Flush, Sync, Close, SetDestination and Urgent
+	// writes wait on a destination that makes no progress, before they give up
+	// with [ErrStalled]. Once it has run out, they give up at once until there
+	// is progress. Zero means 5 s; negative, never.
+	StallTimeout time.Duration
+
+	// OnError is called with the first of a run of failed writes to the
+	// destination, and OnRecover at the next write that succeeds. They run in
+	// order on a goroutine of their own, so they may block or use the Writer,
+	// even when it is full. A panic in them is recovered.
+	OnError   func(error)
+	OnRecover func()
+
+	// DropNotice appends to dst, and returns, a record saying that so many
+	// records were dropped. It is written where they would have been, and is
+	// not counted as a record. Output waits for DropNotice, so it must not
+	// call the Writer. If it panics, that notice is left out.
+	DropNotice func(dst []byte, records uint64) []byte
+}
+
+func (c *Config) validate() error {
+	maxBytes := cmp.Or(c.MaxBytes, defaultMaxBytes)
+	switch {
+	case c.SlabSize < 0:
+		return negative("SlabSize", c.SlabSize)
+	case c.MaxBytes < 0:
+		return negative("MaxBytes", c.MaxBytes)
+	case c.MaxWrite < 0:
+		return negative("MaxWrite", c.MaxWrite)
+	case c.FlushInterval < 0:
+		return negative("FlushInterval", c.FlushInterval)
+	case c.BlockTimeout < 0:
+		return negative("BlockTimeout", c.BlockTimeout)
+	case c.SlabSize > maxBytes:
+		return fmt.Errorf("slabwriter: SlabSize (%d) is above MaxBytes (%d)", c.SlabSize, maxBytes)
+	case c.DropWhenFull && c.BlockTimeout > 0:
+		return errors.New("slabwriter: BlockTimeout is set together with DropWhenFull, which never waits")
+	}
+	return nil
+}
+
+func negative[T int | time.Duration](field string, value T) error {
+	return fmt.Errorf("slabwriter: %s is negative (%v)", field, value)
+}
+
+// setDefaults fills in the zero fields, for a machine of procs processors.
+func (c *Config) setDefaults(procs int) {
+	c.MaxBytes = cmp.Or(c.MaxBytes, defaultMaxBytes)
+	c.FlushInterval = cmp.Or(c.FlushInterval, defaultFlushInterval)
+	c.RetryFor = cmp.Or(c.RetryFor, defaultRetryFor)
+	c.StallTimeout = cmp.Or(c.StallTimeout, defaultStallTimeout)
+	if c.SlabSize == 0 {
+		c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
+		if c.Unordered {
+			c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
+		}
+	}
+	c.SlabSize = min(c.SlabSize, maxSharedSlab)
+}
+
+// lanes returns how many slabs may be open at once. They take at most half of
+// MaxBytes.
+func (c *Config) lanes(procs int) int {
+	if !c.Unordered {
+		return 1
+	}
+	return spread(procs, c.MaxBytes/(2*c.SlabSize))
+}
+
+// spread returns a power of two that covers procs, as far as limit allows, so
+// that a mask turns a processor's number into an index.
+func spread(procs, limit int) int {
+	return 1 << min(bits.Len(uint(procs-1)), bits.Len(uint(limit|1))-1)
+}

@@ -1,0 +1,119 @@
+package slabwriter
+
+import (
+	"errors"
+	"time"
+)
+
+const (
+	minRetryPause = time.Millisecond
+	maxRetryPause = 100 * time.Millisecond
+
+	noticeCapacity = 512
+)
+
+// send writes o.unsent, resuming short writes and retrying failed ones. It
+// returns the cause if it gives up, with the remainder left in o.unsent.
+func (o *output) send() error {
+	for pause := minRetryPause; len(o.unsent) > 0 && !o.retired; {
+		n, err := o.write()
+		if err == nil || len(o.unsent) == 0 {
+			continue
+		}
+		if o.failingSince.IsZero() && !errors.Is(err, errPanic) {
+			o.failingSince = time.Now()
+		}
+		retryFor, failing := o.w.cfg.RetryFor, time.Since(o.failingSince)
+		if failing >= retryFor || errors.Is(err, errPanic) {
+			return err
+		}
+		if n > 0 {
+			pause = minRetryPause
+			continue
+		}
+		o.sleep(min(pause, retryFor-failing))
+		pause = min(2*pause, maxRetryPause)
+	}
+	return nil
+}
+
+// write makes one call with o.unsent, and notes how the destination is doing.
+func (o *output) write() (int, error) {
+	w, p := o.w, o.unsent
+	w.stats.WriteCalls++
+	o.enter()
+	n, err := o.dst.write(p)
+	if o.exit(); o.retired {
+		return 0, nil
+	}
+	if n > 0 {
+		o.unsent, o.failingSince = p[n:], time.Time{}
+		w.progress()
+	}
+	if err != nil {
+		w.stats.WriteErrors++
+	}
+	if err != nil && o.failure == nil || err == nil && w.alarmed {
+		w.hooks.post(err)
+	}
+	o.failure, w.alarmed = err, err != nil
+	return n, err
+}
+
+// call runs the destination's Flush or Sync.
+func (o *output) call(method func(destination) error) error {
+	o.enter()
+	err := method(o.dst)
+	if o.exit(); err == nil && !o.retired {
+		o.w.progress()
+	}
+	return err
+}
+
+func (o *output) enter() {
+	o.calling = true
+	o.w.mu.Unlock()
+}
+
+func (o *output) exit() {
+	o.w.lock()
+	o.calling = false
+}
+
+// repair writes what must come before the next record: the rest of a torn one,
+// and a notice of drops. It fails if it leaves the destination in mid-record.
+func (o *output) repair() error {
+	w := o.w
+	if len(o.torn) > 0 {
+		o.unsent = o.torn
+		err := o.send()
+		if o.torn = o.unsent; err != nil || o.retired {
+			return err
+		}
+		o.torn = nil
+	}
+	dropped := w.unreported
+	if dropped == 0 {
+		return nil
+	}
+	w.mu.Unlock()
+	notice := o.notice(dropped)
+	if w.lock(); o.retired {
+		return nil
+	}
+	o.unsent = notice
+	err := o.send()
+	if o.retired || err != nil && len(o.unsent) == len(notice) {
+		return nil // still owed
+	}
+	o.torn, w.unreported = o.unsent, 0
+	return err
+}
+
+func (o *output) notice(dropped uint64) []byte {
+	defer func() { _ = recover() }()
+	if o.scratch == nil {
+		o.scratch = make([]byte, 0, noticeCapacity)
+	}
+	return o.w.cfg.DropNotice(o.scratch, dropped)
+}

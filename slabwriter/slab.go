@@ -1,0 +1,201 @@
+package slabwriter
+
+import (
+	"encoding/binary"
+	"sort"
+	"sync/atomic"
+	"time"
+
+	"github.com/percore/percore/internal/proc"
+)
+
+// Producers share a slab in three steps, none of which waits or retries:
+//
+//  1. Reserve: add the record's extent to the cursor. The old value is the
+//     record's place, so the order of these additions is the order of output.
+//  2. Copy the record there.
+//  3. Commit: add the same extent to this processor's own counter.
+//
+// The cursor only grows, so after one reservation has overflowed the slab all
+// later ones do. Whoever overflows it first publishes the cursor's last good
+// value as final, and the slab is complete when the commits add up to that.
+// Only a complete slab is read or reused, so a producer that stops between two
+// steps delays the output and cannot harm it.
+//
+// A producer that stops before step 1 may wake with a slab that has since been
+// written out. If that slab is free, its cursor is still overflowed. If it has
+// been opened again, it is a right place for a new record. So there is no ABA.
+//
+// Records fill the buffer from the front. Their starts fill it from the back,
+// but for the first, which is 0:
+//
+//	| record 0 | record 1 | record 2 |    free    | start 2 | start 1 |
+const (
+	startSize = 4
+
+	recordShift        = 40
+	overflowed  extent = 1 << (recordShift - 1)
+
+	// A goroutine adds to an overflowed cursor once, and then takes the mutex,
+	// under which the slab is withdrawn. With these limits it would take
+	// millions of goroutines between those two points to wrap the cursor.
+	maxSharedSlab     = 16 << 20
+	maxLockFreeRecord = 64 << 10
+
+	// A slab has at most one commit counter for this many bytes.
+	bytesPerCounter = 32 << 10
+)
+
+// An extent is a number of records and their total length, packed so that one
+// addition advances both.
+type extent uint64
+
+func extentOf(record []byte) extent { return 1<<recordShift | extent(len(record)) }
+
+func (e extent) records() int  { return int(e >> recordShift) }
+func (e extent) bytes() uint64 { return uint64(e & (1<<recordShift - 1)) }
+
+type commitCounter struct {
+	atomic.Uint64
+	_ [proc.CacheLine - 8]byte
+}
+
+type slab struct {
+	buf     []byte
+	commits []commitCounter // a power of two of them; processors may share one
+	final   atomic.Uint64   // an extent; 0 until the cursor overflows
+
+	// Guarded by Writer.mu.
+	next     *slab
+	number   uint64 // counts up along the queue
+	lane     int
+	openedAt time.Time
+	sealed   bool
+	settled  int     // records counted as written or failed
+	borrowed bool    // buf is one record in its caller's memory
+	lender   *waiter // that caller
+	forfeit  bool    // an abandoned call may still read buf
+
+	_      proc.Pad
+	cursor atomic.Uint64 // an extent; the one word that all producers write
+	_      proc.Pad
+}
+
+func newSlab(size, procs int) *slab {
+	return &slab{
+		buf:     make([]byte, size),
+		commits: make([]commitCounter, spread(procs, size/bytesPerCounter)),
+	}
+}
+
+// borrowSlab returns a complete slab that is the lender's record itself.
+func borrowSlab(lender *waiter) *slab {
+	s := &slab{buf: lender.record, commits: make([]commitCounter, 1), borrowed: true, lender: lender}
+	s.reset(extentOf(lender.record), false)
+	return s
+}
+
+// open starts a new use of a free slab, with its first record.
+func (s *slab) open(first []byte) {
+	copy(s.buf, first)
+	s.reset(extentOf(first), len(s.buf) <= maxSharedSlab)
+}
+
+// reset stores the cursor last: a late producer may reserve right after that.
+func (s *slab) reset(first extent, shared bool) {
+	for i := range s.commits[1:] {
+		s.commits[i+1].Store(0)
+	}
+	s.commits[0].Store(uint64(first))
+	if shared {
+		s.final.Store(0)
+		s.cursor.Store(uint64(first))
+	} else {
+		s.final.Store(uint64(first))
+		s.cursor.Store(uint64(overflowed))
+	}
+}
+
+func (s *slab) holds(e extent) bool {
+	return e.bytes()+startSize*uint64(e.records()) <= uint64(len(s.buf))+startSize
+}
+
+// append adds a record for processor id, unless that overflows the slab.
+func (s *slab) append(record []byte, id int) bool {
+	at, ok := s.reserve(extentOf(record))
+	if ok {
+		s.commit(at, record, id)
+	}
+	return ok
+}
+
+func (s *slab) reserve(size extent) (at extent, ok bool) {
+	end := extent(s.cursor.Add(uint64(size)))
+	at = end - size
+	if s.holds(end) {
+		return at, true
+	}
+	if s.holds(at) {
+		s.final.Store(uint64(at))
+	}
+	return 0, false
+}
+
+func (s *slab) commit(at extent, record []byte, id int) {
+	copy(s.buf[at.bytes():], record)
+	binary.LittleEndian.PutUint32(s.buf[len(s.buf)-startSize*at.records():], uint32(at.bytes()))
+	s.commits[id&(len(s.commits)-1)].Add(uint64(extentOf(record)))
+}
+
+// overflow makes every later reservation fail.
+func (s *slab) overflow() {
+	if at := extent(s.cursor.Swap(uint64(overflowed))); s.holds(at) {
+		s.final.Store(uint64(at))
+	}
+}
+
+// reserved returns a count that covers every record reserved so far.
+func (s *slab) reserved() int {
+	if at := extent(s.cursor.Load()); s.holds(at) {
+		return at.records()
+	}
+	if final := extent(s.final.Load()); final != 0 {
+		return final.records()
+	}
+	return len(s.buf) // final is about to be published
+}
+
+func (s *slab) committed() (sum extent) {
+	for i := range s.commits {
+		sum += extent(s.commits[i].Load())
+	}
+	return sum
+}
+
+// complete reports whether the slab's records are final and safe to read: its
+// loads pair with the addition that ends each commit.
+func (s *slab) complete() bool { return s.committed() == extent(s.final.Load()) }
+
+// The methods below are for a complete slab.
+
+func (s *slab) records() int { return extent(s.final.Load()).records() }
+
+// start returns the offset of record i, or the end for one past the last.
+func (s *slab) start(i int) int {
+	if i == 0 {
+		return 0
+	}
+	if final := extent(s.final.Load()); i == final.records() {
+		return int(final.bytes())
+	}
+	return int(binary.LittleEndian.Uint32(s.buf[len(s.buf)-startSize*i:]))
+}
+
+// wholeRecords returns how many records lie entirely before offset.
+func (s *slab) wholeRecords(offset int) int {
+	n := s.records()
+	if offset >= s.start(n) {
+		return n
+	}
+	return sort.Search(n, func(i int) bool { return s.start(i+1) > offset })
+}
