@@ -7,23 +7,27 @@ import (
 	"golang.org/x/perf/benchmath"
 )
 
-// Confidence is the level of every interval.
-const Confidence = 0.95
+const (
+	// Confidence is the level of every interval.
+	Confidence = 0.95
+	// MinRounds is the fewest rounds that give a median such an interval.
+	MinRounds = 6
+)
 
 // An Estimate is a median with its confidence interval.
 type Estimate struct {
 	Median float64 `json:"median"`
 	Lo     float64 `json:"lo"`
 	Hi     float64 `json:"hi"`
-	// Rough says that there were too few rounds (under 6) for an interval,
-	// so Lo and Hi are only the least and greatest value.
+	// Rough says that there were fewer than MinRounds rounds, so Lo
+	// and Hi are only the least and greatest value.
 	Rough bool `json:"rough,omitempty"`
 }
 
 func estimate(values []float64) Estimate {
 	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
 	s := benchmath.AssumeNothing.Summary(sample, Confidence)
-	if math.IsInf(s.Lo, 0) || math.IsInf(s.Hi, 0) {
+	if len(values) < MinRounds {
 		return Estimate{s.Center, slices.Min(values), slices.Max(values), true}
 	}
 	return Estimate{Median: s.Center, Lo: s.Lo, Hi: s.Hi}
