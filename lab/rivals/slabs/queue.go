@@ -1,6 +1,7 @@
 package slabs
 
 import (
+	"bytes"
 	"cmp"
 	"io"
 	"os"
@@ -47,10 +48,17 @@ func (q *queue) start(dst io.Writer, cfg Config, exclusive sync.Locker) {
 	q.free = make(chan []byte, slabsPerQueue)
 	q.stop = make(chan struct{})
 	for range slabsPerQueue - 1 {
-		q.free <- nil // allocated when first needed
+		q.free <- q.newSlab(0)
 	}
+	q.slab = q.newSlab(0)
 	q.background.Go(func() { q.deliver(dst) })
 	q.background.Go(q.sendOnTicks)
+}
+
+// newSlab returns an empty slab with room for at least n bytes. It writes to
+// the memory, so that no Write meets a page fault.
+func (q *queue) newSlab(n int) []byte {
+	return bytes.Repeat([]byte{1}, max(n, q.cfg.MaxBytes/slabsPerQueue))[:0]
 }
 
 func (q *queue) fits(n int) bool { return len(q.slab)+n <= q.limit }
@@ -66,7 +74,7 @@ func (q *queue) makeRoom(n int) error {
 		q.send()
 	}
 	if n > cap(q.slab) {
-		q.slab = make([]byte, 0, max(n, q.cfg.MaxBytes/slabsPerQueue))
+		q.slab = q.newSlab(n)
 	}
 	q.limit = min(len(q.slab)+max(n, q.cfg.SlabSize), cap(q.slab))
 	return nil

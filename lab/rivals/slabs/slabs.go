@@ -16,7 +16,7 @@ import (
 // Config sizes a writer. The zero Config is tuned for throughput.
 type Config struct {
 	SlabSize      int           // bytes gathered before an idle destination is called; 0: 256 KiB
-	MaxBytes      int           // memory for queued records; 0: 4 MiB
+	MaxBytes      int           // memory for queued records, all taken at the start; 0: 4 MiB
 	FlushInterval time.Duration // how often a part-filled slab is sent; 0: 10 ms
 }
 
@@ -29,8 +29,8 @@ type Design struct {
 
 // Designs lists every design. The tests and the experiment both run all of it.
 var Designs = []Design{
-	{"MutexAtomicCounter", true, opener(NewAtomicCounter)},
 	{"MutexPlainCounter", true, opener(NewMutex)},
+	{"MutexAtomicCounter", true, opener(NewAtomicCounter)},
 	{"LockFree", true, opener(NewLockFree)},
 	{"ReserveThenCopy", true, opener(NewReserve)},
 	{"Spinlock", true, opener(NewSpinlock)},

@@ -25,9 +25,13 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 func TestStressWholeRecordsNoneLost(t *testing.T) {
 	cramped := slabs.Config{SlabSize: 1 << 10, MaxBytes: 16 << 10, FlushInterval: 50 * time.Microsecond}
 	forEachDesign(t, func(t *testing.T, design slabs.Design) {
-		for _, cfg := range []slabs.Config{{}, cramped} {
+		subject := func(cfg slabs.Config) slabtest.Subject {
 			open := func(dst io.Writer) io.WriteCloser { return design.Open(dst, cfg) }
-			slabtest.Run(t, slabtest.Subject{Open: open, Ordered: design.Ordered})
+			return slabtest.Subject{Open: open, Ordered: design.Ordered}
+		}
+		slabtest.Run(t, subject(cramped))
+		if err := slabtest.Check(subject(slabs.Config{}), 10); err != nil {
+			t.Errorf("default sizes: %v", err)
 		}
 	})
 }
