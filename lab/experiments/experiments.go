@@ -5,5 +5,7 @@ import "github.com/percore/percore/lab/measure"
 
 // All returns every experiment, in the order of the report.
 func All() []measure.Experiment {
-	return []measure.Experiment{}
+	return []measure.Experiment{
+		Pools(),
+	}
 }

@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"sync"
@@ -98,7 +100,15 @@ func (r *Round) section(f func(startClock func())) {
 // benchmarks: "New/op", "lost-%". One that is "B" or ends in "-B" is shown as
 // a size, and one that ends in "-ns" as a duration.
 func (r *Round) Report(unit string, value float64) {
+	r.checkFinite(value, unit)
 	r.metrics = append(r.metrics, metric{unit, value})
+}
+
+// checkFinite refuses what has no median and no JSON.
+func (r *Round) checkFinite(value float64, what string) {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		r.Check(fmt.Errorf("reported %v for %s", value, what))
+	}
 }
 
 // PerOp reports total divided by r.N, with the unit name+"/op".
@@ -129,7 +139,10 @@ var Percentiles = []struct {
 
 // Point adds to the contender's series, such as memory kept over time. The
 // result has the median of each point over the rounds.
-func (r *Round) Point(x, y float64) { r.points = append(r.points, Point{x, y}) }
+func (r *Round) Point(x, y float64) {
+	r.checkFinite(x+y, "a point")
+	r.points = append(r.points, Point{x, y})
+}
 
 // Dir returns a new, empty directory, which is removed after the round.
 func (r *Round) Dir() string {

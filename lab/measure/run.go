@@ -97,13 +97,7 @@ func (r *runner) step(c *cell) error {
 	if r.options.Progress != nil {
 		r.options.Progress(r.plan.Name)
 	}
-	if c.n == 0 {
-		if err := r.calibrate(c); err != nil {
-			return err
-		}
-	}
-	round := r.newRound(c, c.n)
-	metrics, err := r.playAfterGC(c, round)
+	round, metrics, err := r.playFitted(c)
 	if err != nil {
 		return err
 	}
@@ -119,11 +113,31 @@ func (r *runner) step(c *cell) error {
 	return nil
 }
 
+// playFitted plays a round that lasts about the time per round, unless the
+// workload fixes its operations.
+func (r *runner) playFitted(c *cell) (*Round, []metric, error) {
+	for retried := false; ; retried = true {
+		if c.n == 0 {
+			if err := r.calibrate(c); err != nil {
+				return nil, nil, err
+			}
+		}
+		round := r.newRound(c, c.n)
+		metrics, err := r.playAfterGC(c, round)
+		// A stall of the machine during calibration makes rounds far too short.
+		misled := err == nil && r.plan.Ops == 0 && len(c.series) == 0 && round.wall < r.options.Time/4
+		if !misled || retried {
+			return round, metrics, err
+		}
+		c.n = 0
+	}
+}
+
 // calibrate finds the number of operations that fills a round, which also
 // warms the contender up.
 func (r *runner) calibrate(c *cell) error {
 	const maxOps, maxGrowth = 1 << 30, 100
-	target := r.options.Time
+	shortest := time.Duration(math.MaxInt64)
 	for n := c.setting.Goroutines; ; {
 		round := r.newRound(c, n)
 		if _, err := r.playAfterGC(c, round); err != nil {
@@ -132,15 +146,15 @@ func (r *runner) calibrate(c *cell) error {
 		if !round.timed {
 			return fmt.Errorf("%s timed nothing: call Parallel or Time, or set Workload.Ops", r.name(c))
 		}
-		growth := float64(target) / float64(max(round.wall, time.Nanosecond))
-		c.n = max(int(min(float64(n)*min(growth, maxGrowth), maxOps)), c.setting.Goroutines)
-		// A short run is mostly fixed costs, so one that only looks long
-		// enough, with one operation a goroutine, is not trusted.
-		trusted := n > c.setting.Goroutines || growth <= 1
-		if (trusted && growth <= 2) || c.n == maxOps {
+		growth := float64(r.options.Time) / float64(max(round.wall, 1))
+		scaled := func(factor float64) int { return int(min(float64(n)*factor, maxOps)) }
+		// Until more operations have taken longer, the time may be all fixed costs.
+		shortest = min(shortest, round.wall)
+		if (growth <= 2 && round.wall > shortest*3/2) || n == maxOps {
+			c.n = max(scaled(growth), c.setting.Goroutines)
 			return nil
 		}
-		n = max(c.n, n+1)
+		n = scaled(min(max(growth, 2), maxGrowth))
 	}
 }
 
@@ -179,11 +193,6 @@ func (r *runner) play(c *cell, round *Round) ([]metric, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.name(c), err)
-	}
-	for _, m := range metrics {
-		if math.IsNaN(m.value) || math.IsInf(m.value, 0) {
-			return nil, fmt.Errorf("%s: reported %v %s", r.name(c), m.value, m.unit)
-		}
 	}
 	return metrics, nil
 }

@@ -1,0 +1,243 @@
+package experiments
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/lab/measure"
+	"github.com/percore/percore/pool"
+)
+
+// Each contender spells out its own loop: a shared one would call it through
+// an interface or a dictionary, which costs as much as the pool does.
+
+const (
+	burstLen     = 100
+	handOffLen   = 256
+	handOffDepth = 8 // batches in flight
+)
+
+// A pooled is large enough that two of them share no cache line.
+type pooled struct {
+	uses int64
+	_    [248]byte
+}
+
+func newPooled() *pooled { return new(pooled) }
+func newPooledAny() any  { return new(pooled) }
+
+// Pools compares pool.Pool with sync.Pool, in time and in memory.
+func Pools() measure.Experiment {
+	return measure.Experiment{
+		Name:  "pools",
+		Title: "pool.Pool against sync.Pool",
+		About: "The time to get and put 256-byte objects, one at a time, in bursts and across goroutines; " +
+			"then whether that speed is paid for in objects, memory or GC time.",
+		Workloads: append(poolsSpeed(), poolsCosts()...),
+		Claims: append([]measure.Claim{
+			poolsGoal("get-put", "pool.Pool", 1, 1.2),
+			poolsGoal("get-put", "pool.Pool", 2, 1.2),
+			poolsGoal("get-put", "pool.Pool", 2000, 1.2),
+			poolsGoal("get-put", "pool.Pool[any]", 2, 1),
+			poolsGoal("get-put", "pool.Local", 2, 3.5),
+			poolsGoal("burst", "pool.Pool", 2, 1.5),
+			poolsGoal("burst", "GetMany, PutMany", 2, 5),
+			poolsGoal("hand-off", "pool.Pool", 2, 1.5),
+		}, poolsCostClaims()...),
+	}
+}
+
+func poolsGoal(workload, contender string, goroutines int, speedUp float64) measure.Claim {
+	return measure.Claim{
+		Text:  fmt.Sprintf("%s beats sync.Pool (%s, goroutines=%d)", contender, workload, goroutines),
+		Of:    measure.Ref{Workload: workload, Contender: "sync.Pool", Goroutines: goroutines},
+		Over:  measure.Ref{Workload: workload, Contender: contender, Goroutines: goroutines},
+		Holds: measure.AtLeast(speedUp),
+	}
+}
+
+func poolsSpeed() []measure.Workload {
+	return []measure.Workload{{
+		Name: "get-put", About: "Get, touch and Put one object",
+		Goroutines: []int{1, 2, 2000},
+		Contenders: []measure.Contender{
+			{Name: "sync.Pool", Run: getPutSync},
+			{Name: "pool.Pool", Ours: true, Run: getPutPool},
+			{Name: "pool.Pool[any]", Ours: true, Run: getPutAny},
+			{Name: "pool.Local", Ours: true, Run: getPutLocal},
+			{Name: "pin calls alone (limit)", Run: pinCallsAlone},
+		},
+	}, {
+		Name: "scaling", About: "Get, touch and Put one object, with a goroutine on each processor",
+		Procs: measure.ProcsUpToCores(),
+		Contenders: []measure.Contender{
+			{Name: "sync.Pool", Run: getPutSync},
+			{Name: "pool.Pool", Ours: true, Run: getPutPool},
+		},
+	}, {
+		Name: "burst", About: "100 Gets, then 100 Puts; an operation is one object",
+		Goroutines: []int{2},
+		Contenders: withBatchCalls(burst),
+	}, {
+		Name: "hand-off", About: "One goroutine Gets batches of 256 and another Puts them; an operation is one object",
+		Goroutines: []int{2}, FixedGoroutines: true,
+		Contenders: withBatchCalls(handOff),
+	}}
+}
+
+func getPutSync(r *measure.Round) {
+	p := &sync.Pool{New: newPooledAny}
+	r.Parallel(func(_, n int) {
+		for range n {
+			x := p.Get().(*pooled)
+			x.uses++
+			p.Put(x)
+		}
+	})
+}
+
+func getPutPool(r *measure.Round) {
+	p := &pool.Pool[*pooled]{New: newPooled}
+	r.Parallel(func(_, n int) {
+		for range n {
+			x := p.Get()
+			x.uses++
+			p.Put(x)
+		}
+	})
+}
+
+func getPutAny(r *measure.Round) {
+	p := &pool.Pool[any]{New: newPooledAny}
+	r.Parallel(func(_, n int) {
+		for range n {
+			x := p.Get().(*pooled)
+			x.uses++
+			p.Put(x)
+		}
+	})
+}
+
+func getPutLocal(r *measure.Round) {
+	p := &pool.Pool[*pooled]{New: newPooled}
+	r.Parallel(func(_, n int) {
+		local := p.Local()
+		for range n {
+			x := local.Get()
+			x.uses++
+			local.Put(x)
+		}
+		local.Flush()
+	})
+}
+
+// pinCallsAlone does what every per-processor pool must, and pools nothing.
+func pinCallsAlone(r *measure.Round) {
+	r.Parallel(func(_, n int) {
+		for range n {
+			proc.Unpin(proc.Pin())
+			proc.Unpin(proc.Pin())
+		}
+	})
+}
+
+// A batchPool moves a slice of objects at a call, which makes the indirect
+// call too rare to matter.
+type batchPool struct {
+	get, put func([]*pooled)
+}
+
+// A newBatchPool makes a pool whose New is create.
+type newBatchPool func(create func() *pooled) batchPool
+
+func batchSync(create func() *pooled) batchPool {
+	p := &sync.Pool{New: func() any { return create() }}
+	return batchPool{
+		get: func(batch []*pooled) {
+			for i := range batch {
+				batch[i] = p.Get().(*pooled)
+			}
+		},
+		put: func(batch []*pooled) {
+			for _, x := range batch {
+				p.Put(x)
+			}
+		},
+	}
+}
+
+func batchOneByOne(create func() *pooled) batchPool {
+	p := &pool.Pool[*pooled]{New: create}
+	return batchPool{
+		get: func(batch []*pooled) {
+			for i := range batch {
+				batch[i] = p.Get()
+			}
+		},
+		put: func(batch []*pooled) {
+			for _, x := range batch {
+				p.Put(x)
+			}
+		},
+	}
+}
+
+func batchMany(create func() *pooled) batchPool {
+	p := &pool.Pool[*pooled]{New: create}
+	return batchPool{get: p.GetMany, put: p.PutMany}
+}
+
+// A batchJob is a workload's round, for the pools that newPool makes.
+type batchJob func(r *measure.Round, newPool newBatchPool)
+
+// bothPools has sync.Pool and pool.Pool do job, an object at a call.
+func bothPools(job batchJob) []measure.Contender {
+	return []measure.Contender{
+		{Name: "sync.Pool", Run: func(r *measure.Round) { job(r, batchSync) }},
+		{Name: "pool.Pool", Ours: true, Run: func(r *measure.Round) { job(r, batchOneByOne) }},
+	}
+}
+
+func withBatchCalls(job batchJob) []measure.Contender {
+	many := measure.Contender{Name: "GetMany, PutMany", Ours: true, Run: func(r *measure.Round) { job(r, batchMany) }}
+	return append(bothPools(job), many)
+}
+
+func burst(r *measure.Round, newPool newBatchPool) {
+	bursts(r, newPool(newPooled))
+}
+
+func bursts(r *measure.Round, p batchPool) {
+	r.Parallel(func(_, n int) {
+		held := make([]*pooled, burstLen)
+		for ; n > 0; n -= burstLen {
+			batch := held[:min(n, burstLen)]
+			p.get(batch)
+			p.put(batch)
+		}
+	})
+}
+
+func handOff(r *measure.Round, newPool newBatchPool) {
+	p := newPool(newPooled)
+	full, empty := make(chan []*pooled, handOffDepth), make(chan []*pooled, handOffDepth)
+	for range handOffDepth {
+		empty <- make([]*pooled, handOffLen)
+	}
+	r.Parallel(func(g, _ int) {
+		if g == 1 {
+			for batch := range full {
+				p.put(batch)
+				empty <- batch
+			}
+			return
+		}
+		for n := r.N; n > 0; n -= handOffLen {
+			batch := (<-empty)[:min(n, handOffLen)]
+			p.get(batch)
+			full <- batch
+		}
+		close(full)
+	})
+}

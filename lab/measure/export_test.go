@@ -1,0 +1,3 @@
+package measure
+
+var Share = share
