@@ -1,0 +1,249 @@
+package analyzer
+
+import (
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+func (s *state) invocation(instr ssa.CallInstruction) invocation {
+	call := invocation{instr: instr}
+	fn, args := callee(instr.Common())
+	if fn == nil {
+		call.fn = s.eval(instr.Common().Value)
+	}
+	for _, arg := range args {
+		call.args = append(call.args, s.eval(arg))
+	}
+	return call
+}
+
+// setCallResult records a result of call, unless it was deferred.
+func (s *state) setCallResult(call invocation, i int, t term) {
+	if v := call.instr.Value(); v != nil {
+		s.setResult(v, i, t)
+	}
+}
+
+// call executes a call, direct or deferred.
+func (w *walker) call(s *state, call invocation) []*state {
+	if name := builtinName(call.instr.Common()); name != "" {
+		return w.callBuiltin(s, call, name)
+	}
+	if body := literalOf(call.fn); body != nil && len(w.stack) <= maxDepth && !slices.Contains(w.stack, body) {
+		return w.enter(s, call, body)
+	}
+	fn, args := callee(call.instr.Common())
+	sum := w.of(fn)
+	if abandonsPath(fn) {
+		return nil
+	}
+	if sum.Release != noRelease && s.isGivenBack(call.args[sum.Released], sum.Release) {
+		w.noteHome(s, call.instr)
+		return w.release(s, call, sum)
+	}
+	if startsGoroutine(fn) {
+		return either(w.handOff(s, handoff{call.instr, started}, call.args...), []*state{s}, nil)
+	}
+	if !w.checkArguments(s, call, fn, args) {
+		return nil
+	}
+
+	if waits(call.instr.Common()) {
+		s.handoff = handoff{}
+	}
+	s.passLease(call, fn)
+	if fn == nil || fn.Pkg() == w.pass.Pkg {
+		s.exposeGlobals()
+	}
+	if storesInReceiver(fn) {
+		s.store(element{of: call.args[0]}, call.args[len(args)-1], call.instr)
+		return []*state{s}
+	}
+	s.expose(call.fn)
+	for _, arg := range call.args {
+		s.expose(arg)
+	}
+	s.setView(call, sum)
+	if sum.Leases {
+		return s.takeLease(call)
+	}
+	return []*state{s}
+}
+
+// checkArguments reports an argument that is gone, and returns whether all is well.
+func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args []ssa.Value) bool {
+	for i, arg := range call.args {
+		if r, ok := arg.(ref); ok && r.shape >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
+			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
+			continue
+		}
+		if arg == object && qualifiedName(fn) == leaseValue && s.released.call != nil {
+			w.findings.usedAfter(call.instr, object, s.released)
+			return false
+		}
+		if !w.checkUse(s, call.instr, arg) {
+			return false
+		}
+		if !isVariadicList(args[i]) || printsAddress(args) {
+			continue
+		}
+		for addr, c := range s.memory {
+			if parent(addr) == arg && !w.checkUse(s, call.instr, c.value) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// setView records a result that shares memory with an argument.
+func (s *state) setView(call invocation, sum summary) {
+	if sum.View == noView || call.instr.Value() == nil {
+		return
+	}
+	r, ok := refOf(call.args[sum.Viewed])
+	if !ok {
+		return
+	}
+	switch sum.View {
+	case partView:
+		r = r.as(part)
+	case wrapperView:
+		r = r.as(wrapper)
+	case holderView:
+		r = r.as(holder)
+	case contentsView:
+		if !r.contents && s.released.call != nil || !isReference(call.instr.Common().Signature().Results().At(0).Type()) {
+			return // new contents, or a copy
+		}
+		if r.shape < wrapper {
+			r = either(r.contents, r.as(part), contents)
+		}
+	}
+	s.setCallResult(call, 0, r)
+}
+
+func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
+	args := call.instr.Common().Args
+	if name == "cap" || name == "len" {
+		s.setCallResult(call, 0, measure{call.args[0], name})
+		return []*state{s}
+	}
+	for i, arg := range call.args {
+		if r, _ := refOf(arg); r.shape >= wrapper || name == "delete" && i == 1 {
+			continue // moved about or compared, not read
+		}
+		if !w.checkUse(s, call.instr, arg) {
+			return nil
+		}
+	}
+	switch name {
+	case "append":
+		r, ok := refOf(call.args[0])
+		if added, holds := s.reaches(call.args[1]); !ok && holds && added.shape >= wrapper {
+			// An element added is a reference. Bytes or values copied out of the object are not.
+			r, ok = added, true
+			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.shape < holder {
+				r.shape = wrapper
+			}
+		}
+		s.handOnLease(call.args[1])
+		if isVariadicList(args[1]) {
+			s.expose(call.args[1])
+		}
+		if ok {
+			s.setCallResult(call, 0, r)
+		}
+	case "delete", "clear":
+		s.removeElements(call.args[0])
+	case "String", "Slice", "SliceData", "StringData", "Add": // of package unsafe
+		if r, ok := refOf(call.args[0]); ok {
+			s.setCallResult(call, 0, r.as(part))
+		}
+	}
+	return []*state{s}
+}
+
+// isVariadicList reports whether v is the slice that gathers variadic arguments.
+func isVariadicList(v ssa.Value) bool {
+	slice, ok := v.(*ssa.Slice)
+	return ok && isAlloc(slice.X) && slice.X.(*ssa.Alloc).Comment == "varargs"
+}
+
+// printsAddress reports whether an argument is a format with the verb %p.
+func printsAddress(args []ssa.Value) bool {
+	return slices.ContainsFunc(args, func(arg ssa.Value) bool {
+		c, ok := arg.(*ssa.Const)
+		return ok && c.Value != nil && strings.Contains(c.Value.ExactString(), "%p")
+	})
+}
+
+// literalOf returns the function literal that t is, if it is one.
+func literalOf(t term) *ssa.Function {
+	if closure, ok := t.(*ssa.MakeClosure); ok {
+		t = closure.Fn
+	}
+	if fn, ok := t.(*ssa.Function); ok && fn.Parent() != nil {
+		return fn
+	}
+	return nil
+}
+
+// enter executes a function literal in its caller's state.
+func (w *walker) enter(s *state, call invocation, body *ssa.Function) (after []*state) {
+	s.expire(func(b *ssa.BasicBlock) bool { return b.Parent() == body })
+	for i, param := range body.Params {
+		s.values[param] = call.args[i]
+	}
+	for i, variable := range body.FreeVars {
+		s.values[variable] = s.load(field{call.fn, i})
+	}
+	for _, exit := range w.run(body, []*state{s}) {
+		for i, result := range exit.ret.Results {
+			exit.setCallResult(call, i, exit.settle(exit.eval(result)))
+		}
+		maps.DeleteFunc(exit.values, func(v ssa.Value, _ term) bool { return v.Parent() == body })
+		admit(&after, exit.state)
+	}
+	return after
+}
+
+func (w *walker) deferCall(s *state, instr *ssa.Defer) {
+	call := s.invocation(instr)
+	w.noteHome(s, instr)
+	if instr.DeferStack != nil { // in the body of a range over a function: it runs much later
+		s.handOnLease(append(call.args, call.fn)...)
+		return
+	}
+	// A loop may defer a call any number of times. Twice is enough to show a
+	// second Put, and once for a call that does not take the object.
+	earlier := 0
+	for _, other := range s.deferred {
+		if other.equal(call) {
+			earlier++
+		}
+	}
+	if earlier < either(slices.Contains(call.args, term(object)), 2, 1) {
+		s.deferred = append(s.deferred, call)
+	}
+}
+
+// runDeferred executes the calls that fn has deferred, last first.
+func (w *walker) runDeferred(s *state, fn *ssa.Function) (after []*state) {
+	last := len(s.deferred) - 1
+	if last < 0 || s.deferred[last].instr.Parent() != fn {
+		return []*state{s}
+	}
+	call := s.deferred[last]
+	s.deferred = s.deferred[:last]
+	defer func(outer bool) { w.inDefer = outer }(w.inDefer)
+	w.inDefer = true
+	for _, s := range w.call(s, call) {
+		after = append(after, w.runDeferred(s, fn)...)
+	}
+	return after
+}

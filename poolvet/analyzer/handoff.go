@@ -1,0 +1,131 @@
+package analyzer
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Lending an object to another goroutine is right if the lender waits before it
+// gives the object back. The walk cannot tell what a wait is for, so any wait
+// will do, except one for a timeout or a cancellation.
+
+// A handoff is a statement that gives another goroutine a reference.
+type handoff struct {
+	instr positioned
+	verb  string
+}
+
+const (
+	sent    = "sent on a channel"
+	started = "handed to a goroutine"
+)
+
+// handOff executes a handoff of the given terms, and returns whether all is well.
+func (w *walker) handOff(s *state, h handoff, terms ...term) bool {
+	s.handOnLease(terms...)
+	for _, t := range terms {
+		r, ok := s.reaches(t)
+		switch {
+		case !ok:
+		case s.gone(r):
+			w.findings.handedOff(h, r, s.released)
+			return false
+		case !r.contents && s.followsLease() && !w.onlyBorrowsLease(terms):
+			// Both sides may end a lease.
+		case s.handoff.instr == nil && !waitsInLoop(h.instr.Block()):
+			s.handoff, s.lent = h, r
+		}
+	}
+	for _, t := range terms {
+		s.expose(t)
+	}
+	return true
+}
+
+// A selectCase is one send in a select statement.
+type selectCase struct {
+	*ssa.Select
+	index int
+}
+
+func (c selectCase) Pos() token.Pos { return c.States[c.index].Pos }
+
+// enterSelectCase executes the communication of the select case, if any, that a
+// branch leads into. It returns whether all is well.
+func (w *walker) enterSelectCase(s *state, branch *ssa.If) bool {
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok {
+		return true
+	}
+	chosen, ok := test.X.(*ssa.Extract)
+	if !ok || chosen.Index != 0 {
+		return true
+	}
+	sel, ok := chosen.Tuple.(*ssa.Select)
+	if !ok {
+		return true
+	}
+	index := int(s.eval(test.Y).(number))
+	c := sel.States[index]
+	if !w.checkUse(s, selectCase{sel, index}, s.eval(c.Chan)) {
+		return false
+	}
+	if c.Send == nil {
+		s.receive(c.Chan)
+		return true
+	}
+	return w.handOff(s, handoff{selectCase{sel, index}, sent}, s.eval(c.Send))
+}
+
+func (s *state) receive(channel ssa.Value) {
+	if !signalsGivingUp(channel) {
+		s.handoff = handoff{}
+	}
+}
+
+// signalsGivingUp reports whether a channel is a timer's or a context's.
+func signalsGivingUp(channel ssa.Value) bool {
+	if call, ok := channel.(*ssa.Call); ok {
+		if fn, _ := callee(call.Common()); qualifiedName(fn) == "context.Context.Done" {
+			return true
+		}
+	}
+	t, ok := channel.Type().Underlying().(*types.Chan)
+	return ok && typeName(t.Elem()) == "time.Time"
+}
+
+// waits reports whether a call looks as if it waits for another goroutine.
+func waits(call *ssa.CallCommon) bool {
+	fn, args := callee(call)
+	if fn == nil {
+		return builtinName(call) == "" && len(args) == 0 && typeName(call.Value.Type()) != "context.CancelFunc"
+	}
+	name := strings.ToLower(fn.Name())
+	return strings.Contains(name, "wait") || hasPrefix(name, "join", "stop", "shutdown", "drain", "acquire") ||
+		slices.ContainsFunc(args, func(arg ssa.Value) bool {
+			t := unconverted(arg).Type()
+			return is[*types.Chan](t) || typeName(pointee(t)) == "io.PipeReader"
+		})
+}
+
+// waitsInLoop reports whether a later loop waits. Such a loop collects what an
+// earlier one started, so the path that skips it is not real.
+func waitsInLoop(from *ssa.BasicBlock) bool {
+	return slices.ContainsFunc(reachableAvoiding(from, from), func(b *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(b.Instrs, func(instr ssa.Instruction) bool {
+			switch instr := instr.(type) {
+			case *ssa.UnOp:
+				return instr.Op == token.ARROW
+			case *ssa.Select:
+				return true
+			case *ssa.Call:
+				return waits(instr.Common())
+			}
+			return false
+		}) && slices.Contains(reachableAvoiding(b, from), b)
+	})
+}

@@ -1,0 +1,118 @@
+package analyzer
+
+import (
+	"go/types"
+	"strings"
+)
+
+const (
+	poolPath     = "github.com/percore/percore/pool"
+	bytepoolPath = "github.com/percore/percore/bytepool"
+
+	leaseType  = poolPath + ".Lease"
+	leaseValue = leaseType + ".Value"
+)
+
+// A release is a way to give an object back.
+type release uint8
+
+const (
+	noRelease     release = iota
+	put                   // the object and its contents are gone
+	putMany               // a put of each element, which clears the slice
+	releaseBuffer         // the contents are gone; the object stays usable
+	releaseLease          // the value is gone; ending the lease again is harmless
+	discardLease          // likewise, but the value gets no other owner
+)
+
+// known holds the summaries that cannot be inferred from source. Arguments
+// count from the receiver.
+var known = map[string]summary{
+	"sync.Pool.Put":                             {Release: put, Released: 1},
+	"net/http/httputil.BufferPool.Put":          {Release: put, Released: 1},
+	"google.golang.org/grpc/mem.BufferPool.Put": {Release: put, Released: 1},
+
+	poolPath + ".Pool.Put":     {Release: put, Released: 1},
+	poolPath + ".Pool.PutMany": {Release: putMany, Released: 1},
+	poolPath + ".Local.Put":    {Release: put, Released: 1},
+
+	poolPath + ".Bounded.Get":    {Leases: true},
+	poolPath + ".Bounded.TryGet": {Leases: true},
+	leaseType + ".Release":       {Release: releaseLease},
+	leaseType + ".Discard":       {Release: discardLease},
+	leaseValue:                   {View: contentsView},
+
+	bytepoolPath + ".Put":                    {Release: put},
+	bytepoolPath + ".Pool.Put":               {Release: put, Released: 1},
+	bytepoolPath + ".Fixed.Put":              {Release: put, Released: 1},
+	bytepoolPath + ".Pointers.Put":           {Release: put, Released: 1},
+	bytepoolPath + ".Buffer.Release":         {Release: releaseBuffer},
+	bytepoolPath + ".Buffer.Bytes":           {View: contentsView},
+	bytepoolPath + ".Buffer.AvailableBuffer": {View: contentsView},
+
+	"bytes.Buffer.Bytes":           {View: contentsView},
+	"bytes.Buffer.AvailableBuffer": {View: contentsView},
+	"bytes.Buffer.Next":            {View: contentsView},
+	"bufio.Reader.Peek":            {View: contentsView},
+	"bufio.Reader.ReadSlice":       {View: contentsView},
+	"bufio.Reader.ReadLine":        {View: contentsView},
+	"bufio.Writer.AvailableBuffer": {View: contentsView},
+
+	"bytes.Cut":        {View: partView},
+	"bytes.Fields":     {View: wrapperView},
+	"bytes.Split":      {View: wrapperView},
+	"bytes.SplitN":     {View: wrapperView},
+	"bytes.NewBuffer":  {View: wrapperView},
+	"bytes.NewReader":  {View: wrapperView},
+	"bufio.NewReader":  {View: wrapperView},
+	"bufio.NewScanner": {View: wrapperView},
+	"bufio.NewWriter":  {View: wrapperView},
+	"io.LimitReader":   {View: wrapperView},
+	"io.NopCloser":     {View: wrapperView},
+
+	"encoding/json.NewDecoder":       {View: wrapperView},
+	"encoding/json.NewEncoder":       {View: wrapperView},
+	"net/http.NewRequest":            {View: holderView, Viewed: 2},
+	"net/http.NewRequestWithContext": {View: holderView, Viewed: 3},
+}
+
+// startsGoroutine reports whether fn runs its last argument in a goroutine.
+func startsGoroutine(fn *types.Func) bool {
+	switch qualifiedName(fn) {
+	case "sync.WaitGroup.Go", "golang.org/x/sync/errgroup.Group.Go":
+		return true
+	}
+	return false
+}
+
+// storesInReceiver reports whether fn keeps its last argument in its receiver.
+func storesInReceiver(fn *types.Func) bool {
+	switch qualifiedName(fn) {
+	case "sync.Map.Store", "sync/atomic.Value.Store", "sync/atomic.Pointer.Store",
+		"container/list.List.PushBack", "container/list.List.PushFront":
+		return true
+	}
+	return false
+}
+
+// abandonsPath reports whether what follows a call of fn is of no interest: the
+// program ends, or a test has failed. The SSA form already ends a path at a
+// call that provably never returns, but a logger's Fatal is rarely provable.
+func abandonsPath(fn *types.Func) bool {
+	if fn == nil {
+		return false
+	}
+	if strings.HasPrefix(qualifiedName(fn), "testing.") && hasPrefix(fn.Name(), "Error", "Skip") {
+		return fn.Name() != "Skipped"
+	}
+	return fn.Signature().Results().Len() == 0 && hasPrefix(fn.Name(), "Fatal", "Fail", "Panic")
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,114 @@
+package analyzer
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// takeLease returns s, which knows nothing of how a Get went, and a fork in
+// which it succeeded and the function owes the end of the lease.
+func (s *state) takeLease(call invocation) []*state {
+	get := call.instr.Value()
+	if get == nil || s.origin != nil {
+		return []*state{s}
+	}
+	fork := s.clone()
+	fork.origin, fork.owed = get, get
+	fork.values[get] = object // keeps a lease that is assigned to _ in view
+	fork.setResult(get, 0, object)
+	fork.setResult(get, 1, noError)
+	return []*state{s, fork}
+}
+
+// followsLease reports whether the object is a Lease.
+func (s *state) followsLease() bool {
+	t := s.origin.Type()
+	if results, ok := t.(*types.Tuple); ok {
+		t = results.At(0).Type()
+	}
+	return typeName(t) == leaseType
+}
+
+// onlyBorrowsLease reports whether a term is a function literal that takes the
+// value of a lease and ends none.
+func (w *walker) onlyBorrowsLease(terms []term) bool {
+	borrows := false
+	for _, t := range terms {
+		if body := literalOf(t); body != nil {
+			for call := range instructions[ssa.CallInstruction](withLiterals(body)...) {
+				fn, _ := callee(call.Common())
+				if how := w.of(fn).Release; how == releaseLease || how == discardLease {
+					return false
+				}
+				borrows = borrows || qualifiedName(fn) == leaseValue
+			}
+		}
+	}
+	return borrows
+}
+
+// handOnLease leaves the end of the lease to others if a term leads to it.
+func (s *state) handOnLease(terms ...term) {
+	if s.owed == nil {
+		return
+	}
+	isLease := func(t term) bool {
+		r, ok := refOf(t)
+		return ok && !r.contents
+	}
+	for _, t := range terms {
+		if isLease(t) || slices.ContainsFunc(s.cellsBehind(t), func(addr term) bool { return isLease(s.memory[addr].value) }) {
+			s.owed = nil
+		}
+	}
+}
+
+// passLease executes what a call means for a lease that is owed.
+func (s *state) passLease(call invocation, fn *types.Func) {
+	name := qualifiedName(fn)
+	if name != leaseValue {
+		s.handOnLease(call.fn)
+		s.handOnLease(call.args...)
+	}
+	if !slices.Contains(call.args, term(noError)) {
+		return
+	}
+	if hasPrefix(name, "errors.Is", "errors.As") {
+		s.setCallResult(call, call.instr.Common().Signature().Results().Len()-1, no)
+	} else if v := call.instr.Value(); v != nil && len(*v.Referrers()) > 0 {
+		s.owed = nil // the result may be how the function learns that Get failed
+	}
+}
+
+// forwardsLease reports whether fn gets a lease only to return it.
+func (s *summaries) forwardsLease(fn *ssa.Function) bool {
+	results := fn.Signature.Results()
+	if results.Len() != 2 || typeName(results.At(0).Type()) != leaseType || !isError(results.At(1).Type()) {
+		return false
+	}
+	found := false
+	for ret := range instructions[*ssa.Return](fn) {
+		lease := ret.Results[0]
+		if _, zero := lease.(*ssa.Const); zero && !isNil(ret.Results[1]) {
+			continue
+		}
+		result, ok := lease.(*ssa.Extract)
+		if !ok {
+			return false
+		}
+		get, ok := result.Tuple.(*ssa.Call)
+		if !ok || slices.ContainsFunc(*result.Referrers(), func(use ssa.Instruction) bool {
+			_, returns := use.(*ssa.Return)
+			return !returns
+		}) {
+			return false
+		}
+		if sum, _ := s.ofCall(get.Common()); !sum.Leases {
+			return false
+		}
+		found = true
+	}
+	return found
+}

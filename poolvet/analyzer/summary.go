@@ -1,0 +1,102 @@
+package analyzer
+
+import (
+	"go/types"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
+)
+
+// A summary says what a function does with pooled objects. Its fields are
+// exported because it travels between packages as a fact.
+type summary struct {
+	Release  release // how it gives back argument number Released
+	Released int
+	View     view // how its first result shares memory with argument number Viewed
+	Viewed   int
+	Leases   bool // its results are a new Lease, which the caller must end, and an error
+}
+
+func (*summary) AFact() {}
+
+// A view is a way in which a result shares memory with an argument.
+type view uint8
+
+const (
+	noView       view = iota
+	sameView          // the argument, perhaps appended to
+	partView          // a subslice of it
+	contentsView      // the storage that it keeps for its next user
+	wrapperView       // something that is of no use without it
+	holderView        // something that has it in a field
+)
+
+// summaries finds the summary of any function that the package calls.
+type summaries struct {
+	pass     *analysis.Pass
+	bodies   map[*types.Func]*ssa.Function
+	inferred map[*types.Func]summary
+	reused   map[*types.Var]bool
+}
+
+// summarize infers and exports the summaries of a package's functions.
+func summarize(pass *analysis.Pass, funcs []*ssa.Function) *summaries {
+	s := &summaries{
+		pass:     pass,
+		bodies:   map[*types.Func]*ssa.Function{},
+		inferred: map[*types.Func]summary{},
+		reused:   reusedFields(pass, funcs),
+	}
+	var declared []*types.Func
+	for _, fn := range funcs {
+		if obj, ok := fn.Object().(*types.Func); ok && len(fn.Blocks) > 0 {
+			s.bodies[obj] = fn
+			declared = append(declared, obj)
+		}
+	}
+	for _, fn := range declared {
+		if sum := s.of(fn); fn.Exported() && sum != (summary{}) {
+			pass.ExportObjectFact(fn, &sum)
+		}
+	}
+	return s
+}
+
+// of returns the summary of fn, which may be nil.
+func (s *summaries) of(fn *types.Func) summary {
+	if fn == nil {
+		return summary{}
+	}
+	sum, ok := s.inferred[fn]
+	if ok {
+		return sum
+	}
+	s.inferred[fn] = sum // what a recursive call sees
+	if sum, ok = known[qualifiedName(fn)]; !ok {
+		if body := s.bodies[fn]; body != nil {
+			sum = s.infer(body)
+		} else {
+			s.pass.ImportObjectFact(fn, &sum)
+		}
+	}
+	s.inferred[fn] = sum
+	return sum
+}
+
+// ofCall returns the summary of a call's callee, and the arguments it counts.
+func (s *summaries) ofCall(call *ssa.CallCommon) (summary, []ssa.Value) {
+	fn, args := callee(call)
+	return s.of(fn), args
+}
+
+func (s *summaries) infer(fn *ssa.Function) (sum summary) {
+	for i, param := range fn.Params {
+		if how := s.releases(param); how != noRelease {
+			sum.Release, sum.Released = how, i
+		} else if how := s.resultView(param); how != noView {
+			sum.View, sum.Viewed = how, i
+		}
+	}
+	sum.Leases = s.forwardsLease(fn)
+	return sum
+}

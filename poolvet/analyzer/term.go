@@ -1,0 +1,149 @@
+package analyzer
+
+import (
+	"go/constant"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A term is what the walk knows of a value. Equal terms stand for equal values.
+// It is one of the types below, or an ssa.Value, which stands for whatever that
+// instruction produced last.
+type term any
+
+type (
+	number  int64
+	literal string // any other constant
+
+	field struct { // the address of a field, or a variable that a closure captured
+		of    term
+		index int
+	}
+	element struct{ of, index term } // the address of an element; of some element if index is nil
+	loaded  struct{ from term }      // what an address holds, when the walk saw no store to it
+
+	measure struct { // len or cap
+		of   term
+		name string
+	}
+	equal struct{ x, y term }
+	less  struct{ x, y term }
+	not   struct{ x term }
+)
+
+const (
+	yes     = literal("true")
+	no      = literal("false")
+	null    = literal("nil")     // also the zero value of a struct
+	notNull = literal("not nil") // all that is still known of some value
+	noError = literal("success") // the nil error that came with the lease being followed
+)
+
+// A ref is a term that shares memory with the object being followed.
+type ref struct {
+	shape    shape
+	contents bool // with the storage that the object keeps, not with the object itself
+}
+
+type shape uint8
+
+const (
+	whole   shape = iota
+	part          // a subslice or an inner pointer
+	wrapper       // a reader over it, or a slice of such references: using one uses it
+	holder        // a struct that has it in a field, and may never look
+)
+
+var (
+	object   = ref{}
+	contents = ref{contents: true}
+)
+
+// as returns r at no less a distance than shape.
+func (r ref) as(shape shape) ref {
+	r.shape = max(r.shape, shape)
+	return r
+}
+
+// refOf returns the reference that t is, or is an address inside.
+func refOf(t term) (ref, bool) {
+	switch t := t.(type) {
+	case ref:
+		return t, true
+	case field, element:
+		r, ok := refOf(parent(t))
+		return r.as(part), ok
+	}
+	return ref{}, false
+}
+
+func isRef(t term) bool {
+	_, ok := refOf(t)
+	return ok
+}
+
+// parent returns the term that t was selected or loaded from, or nil.
+func parent(t term) term {
+	switch t := t.(type) {
+	case field:
+		return t.of
+	case element:
+		return t.of
+	case loaded:
+		return t.from
+	}
+	return nil
+}
+
+// root returns the start of the chain of selections and loads that leads to t.
+func root(t term) term {
+	for parent(t) != nil {
+		t = parent(t)
+	}
+	return t
+}
+
+// under reports whether t is base, or is reached from it.
+func under(t, base term) bool {
+	for ; t != nil; t = parent(t) {
+		if t == base {
+			return true
+		}
+	}
+	return false
+}
+
+// mentions reports whether t, or any term inside it, matches.
+func mentions(t term, match func(term) bool) bool {
+	if t == nil {
+		return false
+	}
+	var x, y term
+	switch t := t.(type) {
+	case field, loaded:
+		x = parent(t)
+	case element:
+		x, y = t.of, t.index
+	case measure:
+		x = t.of
+	case not:
+		x = t.x
+	case equal:
+		x, y = t.x, t.y
+	case less:
+		x, y = t.x, t.y
+	}
+	return match(t) || mentions(x, match) || mentions(y, match)
+}
+
+func constantTerm(c *ssa.Const) term {
+	if c.Value == nil {
+		return null
+	}
+	if c.Value.Kind() == constant.Int {
+		if n, exact := constant.Int64Val(c.Value); exact {
+			return number(n)
+		}
+	}
+	return literal(c.Value.ExactString())
+}

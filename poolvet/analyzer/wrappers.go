@@ -1,0 +1,111 @@
+package analyzer
+
+import (
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// releases returns how a function gives back its parameter. It must do so on
+// every path but those that drop the object for its size or for being nil. Any
+// other condition, such as a reference count, may leave the caller the owner.
+func (s *summaries) releases(param *ssa.Parameter) release {
+	how := noRelease
+	releasing := map[*ssa.BasicBlock]bool{}
+	for call := range instructions[ssa.CallInstruction](param.Parent()) {
+		sum, args := s.ofCall(call.Common())
+		if sum.Release != noRelease && isParam(args[sum.Released], param) {
+			if how != noRelease && how != sum.Release {
+				return noRelease
+			}
+			how, releasing[call.Block()] = sum.Release, true
+		}
+	}
+	if how == noRelease {
+		return noRelease
+	}
+
+	leads := func(b *ssa.BasicBlock) bool {
+		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })
+	}
+	avoids := func(b *ssa.BasicBlock) bool { return !leads(b) && !endsIn[*ssa.Panic](b) }
+	before := []*ssa.BasicBlock{param.Parent().Blocks[0]}
+	for i := 0; i < len(before); i++ {
+		b := before[i]
+		if releasing[b] {
+			continue
+		}
+		if slices.ContainsFunc(b.Succs, avoids) && !testsSizeOrNil(b, param) {
+			return noRelease
+		}
+		for _, next := range b.Succs {
+			if leads(next) && !slices.Contains(before, next) {
+				before = append(before, next)
+			}
+		}
+	}
+	return how
+}
+
+// isParam reports whether giving back v is giving back param.
+func isParam(v ssa.Value, param *ssa.Parameter) bool {
+	v = unconverted(v)
+	if slice, ok := v.(*ssa.Slice); ok && keepsStart(slice) {
+		return isParam(slice.X, param)
+	}
+	if variable, ok := loadedFrom(v).(*ssa.Alloc); ok {
+		return holdsParam(variable, param)
+	}
+	if variable, ok := v.(*ssa.Alloc); ok { // Put(&b)
+		return is[*types.Slice](param.Type()) && holdsParam(variable, param)
+	}
+	return v == param
+}
+
+// holdsParam reports whether a variable is only ever assigned param, or a
+// reslicing of it or of itself.
+func holdsParam(variable *ssa.Alloc, param *ssa.Parameter) bool {
+	found := false
+	for _, instr := range *variable.Referrers() {
+		store, ok := instr.(*ssa.Store)
+		if !ok || store.Addr != variable {
+			continue
+		}
+		v := store.Val
+		if slice, ok := v.(*ssa.Slice); ok && keepsStart(slice) {
+			v = slice.X
+		}
+		if v != param && loadedFrom(v) != variable {
+			return false
+		}
+		found = found || v == param
+	}
+	return found
+}
+
+// testsSizeOrNil reports whether b branches on a capacity, or on param's length
+// or being nil.
+func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
+	branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If)
+	if !ok {
+		return false
+	}
+	test, ok := branch.Cond.(*ssa.BinOp)
+	if !ok {
+		return false
+	}
+	isSize := func(v ssa.Value) bool {
+		call, ok := v.(*ssa.Call)
+		if !ok {
+			return false
+		}
+		name := builtinName(call.Common())
+		fn, args := callee(call.Common())
+		if fn != nil {
+			name = fn.Name()
+		}
+		return name == "cap" || name == "Cap" || (name == "len" || name == "Len") && len(args) == 1 && isParam(args[0], param)
+	}
+	return isSize(test.X) || isSize(test.Y) || isNil(test.Y) && isParam(test.X, param)
+}
