@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/percore/percore/internal/proc"
@@ -36,24 +35,15 @@ func Pools() measure.Experiment {
 			"then whether that speed is paid for in objects, memory or GC time.",
 		Workloads: append(poolsSpeed(), poolsCosts()...),
 		Claims: append([]measure.Claim{
-			poolsGoal("get-put", "pool.Pool", 1, 1.2),
-			poolsGoal("get-put", "pool.Pool", 2, 1.2),
-			poolsGoal("get-put", "pool.Pool", 2000, 1.2),
-			poolsGoal("get-put", "pool.Pool[any]", 2, 1),
-			poolsGoal("get-put", "pool.Local", 2, 3.5),
-			poolsGoal("burst", "pool.Pool", 2, 1.5),
-			poolsGoal("burst", "GetMany, PutMany", 2, 5),
-			poolsGoal("hand-off", "pool.Pool", 2, 1.5),
+			speedGoal("get-put", 1, "pool.Pool", "sync.Pool", 1.2),
+			speedGoal("get-put", 2, "pool.Pool", "sync.Pool", 1.2),
+			speedGoal("get-put", 2000, "pool.Pool", "sync.Pool", 1.2),
+			speedGoal("get-put", 2, "pool.Pool[any]", "sync.Pool", 1),
+			speedGoal("get-put", 2, "pool.Local", "sync.Pool", 3.5),
+			speedGoal("burst", 2, "pool.Pool", "sync.Pool", 1.5),
+			speedGoal("burst", 2, "GetMany, PutMany", "sync.Pool", 5),
+			speedGoal("hand-off", 2, "pool.Pool", "sync.Pool", 1.5),
 		}, poolsCostClaims()...),
-	}
-}
-
-func poolsGoal(workload, contender string, goroutines int, speedUp float64) measure.Claim {
-	return measure.Claim{
-		Text:  fmt.Sprintf("%s beats sync.Pool (%s, goroutines=%d)", contender, workload, goroutines),
-		Of:    measure.Ref{Workload: workload, Contender: "sync.Pool", Goroutines: goroutines},
-		Over:  measure.Ref{Workload: workload, Contender: contender, Goroutines: goroutines},
-		Holds: measure.AtLeast(speedUp),
 	}
 }
 
