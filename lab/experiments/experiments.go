@@ -7,5 +7,10 @@ import "github.com/percore/percore/lab/measure"
 func All() []measure.Experiment {
 	return []measure.Experiment{
 		Pools(),
+		Primitives(),
+		Selectors(),
+		Slabs(),
+		Victim(),
+		Alloc(),
 	}
 }

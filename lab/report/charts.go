@@ -73,7 +73,7 @@ func ratioBars(w *measure.WorkloadResult, c *measure.Case) barChart {
 			ratio = &measure.Estimate{Median: 1, Rough: true}
 		}
 		if m := row.Metric(w.Unit); ratio != nil && m != nil {
-			label := fmt.Sprintf("%s   %s  (%s)", row.Contender, figure(ratio.Median, "×"), figure(m.Median, w.Unit))
+			label := fmt.Sprintf("%s: %s (%s)", row.Contender, figure(ratio.Median, "×"), figure(m.Median, w.Unit))
 			b.bars = append(b.bars, bar{label, row.Ours, *ratio})
 		}
 	}

@@ -23,9 +23,9 @@ const (
 	chartWidth  = 340
 	chartMargin = 6
 	linesHeight = 210
-	barPitch    = 26
+	barPitch    = 27
 	barWidth    = 9
-	barsFrame   = 62 // title and axis
+	barsFrame   = 52 // title and axis
 	legendPitch = 12
 	fontSize    = 9.5
 
@@ -171,7 +171,7 @@ func (l lineChart) svg() ([]byte, error) {
 
 	legend := plot.NewLegend()
 	legend.TextStyle.Font, legend.TextStyle.Color = sans, ink
-	legend.Left, legend.Top, legend.Padding = true, true, 1
+	legend.Left, legend.Top, legend.Padding = true, true, 3
 	var ours, rivals int
 	for i, line := range l.lines {
 		stroke, dots, err := plotter.NewLinePoints(line.points)
