@@ -3,6 +3,7 @@ package experiments
 import (
 	"fmt"
 	"math/bits"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -119,7 +120,7 @@ func allocSweep[E any](name, kind string) measure.Workload {
 				length := allocLength(r)
 				r.Parallel(func(_, n int) {
 					for range n {
-						allocSlice[E](length)
+						runtime.KeepAlive(&allocSlice[E](length)[0])
 					}
 				})
 			},

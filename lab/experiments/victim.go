@@ -164,6 +164,8 @@ func victimExpensiveNew(r *measure.Round, newPool victimPool) {
 	r.PerOp("GCs", float64(after.NumGC-before.NumGC))
 }
 
+// victimGarbage is not inlined, so that its result is on the heap.
+//
 //go:noinline
 func victimGarbage() *[32 << 10]byte { return new([32 << 10]byte) }
 
