@@ -215,6 +215,9 @@ func handOff(r *measure.Round, newPool newBatchPool) {
 	for range handOffDepth {
 		empty <- make([]*pooled, handOffLen)
 	}
+	warm := make([]*pooled, (handOffDepth+1)*handOffLen)
+	p.get(warm)
+	p.put(warm)
 	r.Parallel(func(g, _ int) {
 		if g == 1 {
 			for batch := range full {

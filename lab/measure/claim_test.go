@@ -58,3 +58,15 @@ func TestShareHasWilsonsInterval(t *testing.T) {
 		t.Errorf("got %+v, want 10 in [5.52, 17.44]", got)
 	}
 }
+
+func TestRatioOfSharesSpansBothIntervals(t *testing.T) {
+	row := func(name string, e measure.Estimate) *measure.Row {
+		return &measure.Row{Contender: name, Metrics: []*measure.Metric{{Unit: measure.LockShare, Estimate: e, Rounds: []float64{e.Median}}}}
+	}
+	rows := []*measure.Row{row("a", measure.Estimate{Median: 60, Lo: 50, Hi: 70}), row("b", measure.Estimate{Median: 20, Lo: 10, Hi: 25})}
+	res := measure.Result{Workloads: []*measure.WorkloadResult{{Name: "w", Unit: measure.LockShare, Cases: []*measure.Case{{Rows: rows}}}}}
+	got := res.Ratio(measure.Ref{Workload: "w", Contender: "a"}, measure.Ref{Workload: "w", Contender: "b"})
+	if want := (measure.Estimate{Median: 3, Lo: 2, Hi: 7}); *got != want {
+		t.Errorf("got %+v, want %+v", *got, want)
+	}
+}

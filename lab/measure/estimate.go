@@ -35,9 +35,16 @@ func estimate(values []float64) Estimate {
 
 // ratio estimates a/b round by round, so that a slow spell of the machine,
 // which both sides of a round share, cancels. It is nil if b is ever zero.
+// Shares of CPU have no rounds to pair, so theirs spans both intervals.
 func ratio(a, b *Metric) *Estimate {
 	if a == nil || b == nil {
 		return nil
+	}
+	if isShare(a.Unit) && isShare(b.Unit) {
+		if b.Median == 0 {
+			return nil
+		}
+		return &Estimate{Median: a.Median / b.Median, Lo: a.Lo / b.Hi, Hi: a.Hi / b.Lo}
 	}
 	ratios := make([]float64, min(len(a.Rounds), len(b.Rounds)))
 	for i := range ratios {
@@ -57,3 +64,5 @@ func share(hits, n float64) Estimate {
 	spread := z / (n + z*z) * math.Sqrt(hits*(n-hits)/n+z*z/4)
 	return Estimate{Median: 100 * hits / n, Lo: max(0, 100*(center-spread)), Hi: min(100, 100*(center+spread))}
 }
+
+func isShare(unit string) bool { return unit == LockShare || unit == AtomicShare }

@@ -60,7 +60,7 @@ func (r *runner) profile(w *WorkloadResult, c *cell) error {
 func (r *runner) claimsShare(w *WorkloadResult, row *Row) bool {
 	for _, c := range r.experiment.Claims {
 		for _, ref := range c.refs() {
-			if (ref.Unit == LockShare || ref.Unit == AtomicShare) && ref.Workload == w.Name && w.row(ref) == row {
+			if isShare(ref.Unit) && ref.Workload == w.Name && w.row(ref) == row {
 				return true
 			}
 		}

@@ -44,9 +44,9 @@ func TestOnlyTimedSectionsCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		row := playOnce(t, measure.Workload{Ops: 5, Procs: []int{1}, Goroutines: []int{3}}, func(r *measure.Round) {
 			time.Sleep(time.Hour)
-			r.ParallelThen(func(g, _ int) { time.Sleep(time.Duration(100 * g)) }, func() { time.Sleep(40) })
+			r.ParallelThen(func(g, _ int) { time.Sleep(time.Duration(100 * g)) }, func() { time.Sleep(40 * time.Nanosecond) })
 			time.Sleep(time.Hour)
-			r.Time(func() { time.Sleep(10) })
+			r.Time(func() { time.Sleep(10 * time.Nanosecond) })
 			time.Sleep(time.Hour)
 			r.N = 10
 		})

@@ -43,11 +43,11 @@ func charts(w *measure.WorkloadResult) []chart {
 	var all []chart
 	swept := len(sweepAxis(w).slice(w)) >= minLineSweep
 	for _, c := range w.Cases {
-		name, title := fmt.Sprintf("procs=%d/%s", c.Procs, w.Label(c)), caseName(w, c)
-		if b := ratioBars(w, c); !swept && len(b.bars) > 1 {
+		name, title := fmt.Sprintf("procs=%d/%s", c.Procs, w.Label(c)), w.Name+": "+caseName(w, c)
+		if b := ratioBars(w, c, title); !swept && len(b.bars) > 1 {
 			all = append(all, chart{"ratio/" + name, b.title, b.svg})
 		}
-		if l := latencyLines(c, "Latency: "+title); len(l.lines) > 0 {
+		if l := latencyLines(c, title); len(l.lines) > 0 {
 			all = append(all, chart{"latency/" + name, l.title, l.svg})
 		}
 		if l := seriesLines(w, c, title); len(l.lines) > 0 {
@@ -62,8 +62,8 @@ func charts(w *measure.WorkloadResult) []chart {
 	return all
 }
 
-func ratioBars(w *measure.WorkloadResult, c *measure.Case) barChart {
-	b := barChart{title: caseName(w, c), axis: "speed-up over " + c.Rows[0].Contender}
+func ratioBars(w *measure.WorkloadResult, c *measure.Case, title string) barChart {
+	b := barChart{title: title, axis: "speed-up over " + c.Rows[0].Contender}
 	if w.Unit != measure.Time {
 		b.axis = heading(w.Unit) + ": times less than " + c.Rows[0].Contender
 	}
@@ -149,7 +149,7 @@ func (a axis) slice(w *measure.WorkloadResult) []*measure.Case {
 
 func (a axis) lines(w *measure.WorkloadResult) lineChart {
 	cases := a.slice(w)
-	l := lineChart{title: heading(w.Unit) + " by " + a.name + " (lower is better)", xLabel: a.name, yLabel: heading(w.Unit), yUnit: w.Unit}
+	l := lineChart{title: w.Name + ": " + heading(w.Unit) + " by " + a.name, xLabel: a.name, yLabel: heading(w.Unit), yUnit: w.Unit}
 	for _, c := range cases {
 		l.ticks = append(l.ticks, short(float64(a.value(c))))
 	}

@@ -65,7 +65,7 @@ func render(height vg.Length, paint func(draw.Canvas)) ([]byte, error) {
 	svg := vgsvg.New(chartWidth, height+2*chartMargin)
 	c := draw.New(svg)
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	paint(draw.Crop(c, chartMargin, -chartMargin, chartMargin, -chartMargin))
 	var buf bytes.Buffer
 	_, err := svg.WriteTo(&buf)

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"regexp"
 
 	"github.com/percore/percore/lab/measure"
 )
@@ -12,9 +13,14 @@ import (
 //go:embed page.html
 var pageSource string
 
+// A hump is a part of a CamelCase name, which may take a line of its own on a
+// narrow screen.
+var hump = regexp.MustCompile(`[A-Z]+[^A-Z]*|[^A-Z]+`)
+
 var page = template.Must(template.New("page").Funcs(template.FuncMap{
 	"grid":     newGrid,
 	"charts":   inlineCharts,
+	"humps":    func(name string) []string { return hump.FindAllString(name, -1) },
 	"measured": measured,
 	"needed":   needed,
 	"slug":     func(v measure.Verdict) string { return measure.Slug(string(v)) },

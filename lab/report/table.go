@@ -36,8 +36,11 @@ func writeTable(out io.Writer, r *measure.Result) error {
 		}
 	}
 	writeFindings(&b, r.Findings)
+	if len(r.Notes) > 0 {
+		b.WriteString("\nNotes\n")
+	}
 	for _, note := range r.Notes {
-		fmt.Fprintf(&b, "\n%s\n", wrap(note, ""))
+		fmt.Fprintf(&b, "  - %s\n", wrap(note, "    "))
 	}
 	_, err := io.WriteString(out, b.String())
 	return err
@@ -119,7 +122,7 @@ func writeFindings(b *strings.Builder, findings []measure.Finding) {
 		}
 		detail := fmt.Sprintf("measured %s; needs %s", measured(f), needed(f))
 		if f.Published != "" {
-			detail += "; published " + f.Published
+			detail = "published " + f.Published + "\n" + detail
 		}
 		fmt.Fprintf(b, "%s  %-*s%s\n%s%s\n", title, len(indent)-2, f.Verdict, wrap(f.Text, indent), indent+"  ", wrap(detail, indent+"  "))
 		title = ""

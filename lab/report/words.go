@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -77,8 +78,13 @@ func figure(v float64, unit string) string { return quantity(v, unit, number) }
 
 // heading names a unit whose figures carry their own symbol.
 func heading(unit string) string {
-	if unit == measure.Time {
+	switch unit {
+	case measure.Time:
 		return "time/op"
+	case measure.LockShare:
+		return "in locks"
+	case measure.AtomicShare:
+		return "in atomics"
 	}
 	for _, symbol := range []string{"-ns", "-B", "-%"} {
 		unit = strings.TrimSuffix(unit, symbol)
@@ -120,7 +126,11 @@ func measured(f measure.Finding) string {
 	if f.Unit == "×" {
 		bound = number
 	}
-	return strings.TrimSpace(show(f.Measured.Median) + " " + interval(f.Measured, bound))
+	text := show(f.Measured.Median)
+	if unicode.IsDigit(rune(text[len(text)-1])) { // no symbol says what it is
+		text += " " + heading(f.Unit)
+	}
+	return strings.TrimSpace(text + " " + interval(f.Measured, bound))
 }
 
 // needed shows the range in which a finding holds.
