@@ -66,10 +66,10 @@ func primitivesClaims() []measure.Claim {
 		Of: row("MutexRingBufferPoolHighConcurrency"), Over: row("ProcPinnedMutexRingBufferPoolHighConcurrency"),
 		Holds: measure.AtMost(1.1),
 	}, {
-		Text: "Sharded, the lock-free stack is faster than the mutex ring", Published: "1.89×",
+		Text: "Sharded, the lock-free stack is nearly twice as fast as the mutex ring", Published: "1.89×",
 		Of: row("ShardedMutexRingBufferPool"), Over: row("ShardedAtomicBasedPool"), Holds: halfTheEffect(1.89),
 	}, {
-		Text: "Not sharded, the lock-free stack is slower than the mutex ring", Published: "1.62×",
+		Text: "Not sharded, the lock-free stack is half as slow again as the mutex ring", Published: "1.62×",
 		Of: row("AtomicBasedPool"), Over: row("MutexRingBufferPool"), Holds: halfTheEffect(1.62),
 	}, {
 		Text: "One channel is several times faster than one mutex ring", Published: "4.47×",

@@ -61,8 +61,9 @@ func selectorsClaims() []measure.Claim {
 	cost, choice := figuresOf("get-put", ""), figuresOf("choice", "")
 	atomics := figuresOf("get-put", measure.AtomicShare)
 	load, changes := figuresOf("why", ""), figuresOf("why", "P-changes/op")
+	const halfway = (17.7 + 55.9) / 2
 	return []measure.Claim{{
-		Text: "Locality beats balance: choosing by stack address is slower than by procPin", Published: "2.58×",
+		Text: "Locality beats balance: choosing by stack address is over twice as slow as by procPin", Published: "2.58×",
 		Of: cost("stack-address"), Over: cost("procPin"), Holds: halfTheEffect(2.58),
 	}, {
 		Text: "The choice itself is cheaper by stack address", Published: "cheaper",
@@ -71,8 +72,11 @@ func selectorsClaims() []measure.Claim {
 		Text: "Stack addresses spread the load evenly", Published: "even",
 		Of: load("stack-address"), Holds: measure.AtMost(1.25),
 	}, {
-		Text: "Atomic operations take a far larger share of CPU by stack address", Published: "3.16× (17.7% to 55.9%)",
-		Of: atomics("stack-address"), Over: atomics("procPin"), Holds: halfTheEffect(55.9 / 17.7),
+		Text: "Atomic operations take a small share of CPU by procPin", Published: "17.7%",
+		Of: atomics("procPin"), Holds: measure.AtMost(halfway),
+	}, {
+		Text: "They take over half of it by stack address", Published: "55.9%",
+		Of: atomics("stack-address"), Holds: measure.AtLeast(halfway),
 	}, {
 		Text: "By procPin, under one Get in 1,000 finds its shard last used by another processor",
 		Of:   changes("procPin"), Holds: measure.AtMost(0.001),

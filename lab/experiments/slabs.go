@@ -53,7 +53,7 @@ func slabsClaims() []measure.Claim {
 	ready, discard := figuresOf("ready", ""), figuresOf("discard", "")
 	const plain, atomic = "MutexPlainCounter", "MutexAtomicCounter"
 	return []measure.Claim{{
-		Text: "An atomic counter inside the mutex is slower, in parallel and beside encoding", Published: "1.22×",
+		Text: "An atomic counter inside the mutex costs a fifth more, in parallel and beside encoding", Published: "1.22×",
 		Of: encode(atomic), Over: encode(plain), Holds: halfTheEffect(1.22),
 	}, {
 		Text: "That cost does not show on one goroutine", Published: "no cost",
@@ -62,10 +62,10 @@ func slabsClaims() []measure.Claim {
 		Text: "That cost does not show without the encoding", Published: "no cost",
 		Of: ready(atomic), Over: ready(plain), Holds: measure.AtMost(1.11),
 	}, {
-		Text: "The lock-free design is slower than the mutex", Published: "1.11×",
+		Text: "The lock-free design is a tenth slower than the mutex", Published: "1.11×",
 		Of: encode("LockFree"), Over: encode(plain), Holds: halfTheEffect(1.11),
 	}, {
-		Text: "Copying outside the mutex is slower than copying inside it", Published: "1.23×",
+		Text: "Copying outside the mutex is a fifth slower than copying inside it", Published: "1.23×",
 		Of: encode("ReserveThenCopy"), Over: encode(plain), Holds: halfTheEffect(1.23),
 	}, {
 		Text: "A spinlock is about as fast as the mutex", Published: "0.98×",

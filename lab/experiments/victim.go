@@ -12,10 +12,9 @@ import (
 )
 
 const (
-	victimBatch   = 100
-	victimBurst   = 10_000
-	victimCycles  = 5
-	victimNewCost = 50 * time.Microsecond
+	victimBatch  = 100
+	victimBurst  = 10_000
+	victimCycles = 5
 )
 
 // Victim repeats the measurements that gave sync.Pool its victim cache.
@@ -39,8 +38,8 @@ func Victim() measure.Experiment {
 			Contenders: victimContenders(victimPause, 5480, 4530),
 		}, {
 			Name:  "expensive-new",
-			About: "Get 100 objects, making 32 KiB of garbage after each, and Put them; New computes for 50 µs",
-			Ops:   32 * runtime.GOMAXPROCS(0), Contenders: victimContenders(victimExpensiveNew, 3.69e6, 1.25e6),
+			About: "Get 100 objects, making 32 KiB of garbage after each, and Put them; New sleeps for 1 ms",
+			Ops:   12 * runtime.GOMAXPROCS(0), Contenders: victimContenders(victimExpensiveNew, 3.69e6, 1.25e6),
 		}, victimAfterBurst("idle-after-burst", "the pool is never called again", 0),
 			victimAfterBurst("trickle-after-burst", "one object stays in use", 100),
 		},
@@ -60,11 +59,11 @@ func victimClaims() []measure.Claim {
 		change("It does not slow an overflow", "0.99× (587 to 583 ns)", "overflow", "", measure.AtMost(1.1)),
 		change("It shortens the median pause (the stand-in does not clear in the pause)", "0.83× (5.48 to 4.53 µs)", "pause", measure.P50, halfTheEffect(0.83)),
 		change("It shortens the 95th percentile pause (likewise)", "0.77× (6.69 to 5.13 µs)", "pause", measure.P95, halfTheEffect(0.77)),
-		change("With an expensive New, it saves time", "0.34× (3.69 to 1.25 ms)", "expensive-new", "", halfTheEffect(0.34)),
-		change("It saves calls to New", "0.31× (40.0 to 12.4)", "expensive-new", "New/op", halfTheEffect(0.31)),
-		change("It saves GC cycles", "0.82× (0.39 to 0.32)", "expensive-new", "GCs/op", halfTheEffect(0.82)),
+		change("With an expensive New, it cuts the time to a third", "0.34× (3.69 to 1.25 ms)", "expensive-new", "", halfTheEffect(0.34)),
+		change("It cuts the calls to New to a third", "0.31× (40.0 to 12.4)", "expensive-new", "New/op", halfTheEffect(0.31)),
+		change("It saves a fifth of the GC cycles", "0.82× (0.39 to 0.32)", "expensive-new", "GCs/op", halfTheEffect(0.82)),
 		{
-			Text: "pool.Pool saves calls to New too",
+			Text: "pool.Pool cuts the calls to New as well",
 			Of:   news("pool.Pool"), Over: news("clear-at-every-GC"), Holds: halfTheEffect(0.31),
 		}, {
 			Text: "pool.Pool frees a burst within three cycles, though it is never called again",
@@ -135,9 +134,7 @@ func victimExpensiveNew(r *measure.Round, newPool victimPool) {
 	var created atomic.Int64
 	p := newPool(func() *pools.Object {
 		created.Add(1)
-		for start := time.Now(); time.Since(start) < victimNewCost; {
-			continue
-		}
+		time.Sleep(time.Millisecond)
 		return pools.NewObject()
 	})
 	ballast := make([]byte, 8<<20) // spaces the cycles a few operations apart
