@@ -2,7 +2,6 @@ package analyzer
 
 import (
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
@@ -33,7 +32,7 @@ func (w *walker) call(s *state, call invocation) []*state {
 	if name := builtinName(call.instr.Common()); name != "" {
 		return w.callBuiltin(s, call, name)
 	}
-	if body := literalOf(call.fn); body != nil && len(w.stack) <= maxDepth && !slices.Contains(w.stack, body) {
+	if body := literalOf(call.fn); w.canEnter(body) {
 		return w.enter(s, call, body)
 	}
 	fn, args := callee(call.instr.Common())
@@ -41,8 +40,16 @@ func (w *walker) call(s *state, call invocation) []*state {
 	if abandonsPath(fn) {
 		return nil
 	}
+	if waits(call.instr.Common()) {
+		s.handoff = handoff{}
+	}
 	if sum.Release != noRelease && s.isGivenBack(call.args[sum.Released], sum.Release) {
 		w.noteHome(s, call.instr)
+		for i, arg := range call.args {
+			if i != sum.Released {
+				s.expose(arg)
+			}
+		}
 		return w.release(s, call, sum)
 	}
 	if startsGoroutine(fn) {
@@ -52,17 +59,18 @@ func (w *walker) call(s *state, call invocation) []*state {
 		return nil
 	}
 
-	if waits(call.instr.Common()) {
-		s.handoff = handoff{}
-	}
 	s.passLease(call, fn)
 	if fn == nil || fn.Pkg() == w.pass.Pkg {
-		s.exposeGlobals()
+		s.exposeGlobals(w.bodies[fn])
 	}
 	if storesInReceiver(fn) {
 		s.store(element{of: call.args[0]}, call.args[len(args)-1], call.instr)
 		return []*state{s}
 	}
+	if isGetter(fn) && len(args) == 1 && call.args[0] != noError {
+		s.setCallResult(call, 0, measure{call.args[0], fn.Name()})
+	}
+	w.checkCallbacks(s, call)
 	s.expose(call.fn)
 	for _, arg := range call.args {
 		s.expose(arg)
@@ -124,7 +132,21 @@ func (s *state) setView(call invocation, sum summary) {
 			r = either(r.contents, r.as(part), contents)
 		}
 	}
+	if replacesElements(call.instr.Value()) && r.shape == wrapper {
+		return
+	}
 	s.setCallResult(call, 0, r)
+	if sum.SecondToo {
+		s.setCallResult(call, 1, r)
+	}
+}
+
+// replacesElements reports whether the function assigns to an element of slice.
+func replacesElements(slice ssa.Value) bool {
+	return slices.ContainsFunc(*slice.Referrers(), func(instr ssa.Instruction) bool {
+		addr, ok := instr.(*ssa.IndexAddr)
+		return ok && assignsThrough(addr)
+	})
 }
 
 func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
@@ -180,70 +202,4 @@ func printsAddress(args []ssa.Value) bool {
 		c, ok := arg.(*ssa.Const)
 		return ok && c.Value != nil && strings.Contains(c.Value.ExactString(), "%p")
 	})
-}
-
-// literalOf returns the function literal that t is, if it is one.
-func literalOf(t term) *ssa.Function {
-	if closure, ok := t.(*ssa.MakeClosure); ok {
-		t = closure.Fn
-	}
-	if fn, ok := t.(*ssa.Function); ok && fn.Parent() != nil {
-		return fn
-	}
-	return nil
-}
-
-// enter executes a function literal in its caller's state.
-func (w *walker) enter(s *state, call invocation, body *ssa.Function) (after []*state) {
-	s.expire(func(b *ssa.BasicBlock) bool { return b.Parent() == body })
-	for i, param := range body.Params {
-		s.values[param] = call.args[i]
-	}
-	for i, variable := range body.FreeVars {
-		s.values[variable] = s.load(field{call.fn, i})
-	}
-	for _, exit := range w.run(body, []*state{s}) {
-		for i, result := range exit.ret.Results {
-			exit.setCallResult(call, i, exit.settle(exit.eval(result)))
-		}
-		maps.DeleteFunc(exit.values, func(v ssa.Value, _ term) bool { return v.Parent() == body })
-		admit(&after, exit.state)
-	}
-	return after
-}
-
-func (w *walker) deferCall(s *state, instr *ssa.Defer) {
-	call := s.invocation(instr)
-	w.noteHome(s, instr)
-	if instr.DeferStack != nil { // in the body of a range over a function: it runs much later
-		s.handOnLease(append(call.args, call.fn)...)
-		return
-	}
-	// A loop may defer a call any number of times. Twice is enough to show a
-	// second Put, and once for a call that does not take the object.
-	earlier := 0
-	for _, other := range s.deferred {
-		if other.equal(call) {
-			earlier++
-		}
-	}
-	if earlier < either(slices.Contains(call.args, term(object)), 2, 1) {
-		s.deferred = append(s.deferred, call)
-	}
-}
-
-// runDeferred executes the calls that fn has deferred, last first.
-func (w *walker) runDeferred(s *state, fn *ssa.Function) (after []*state) {
-	last := len(s.deferred) - 1
-	if last < 0 || s.deferred[last].instr.Parent() != fn {
-		return []*state{s}
-	}
-	call := s.deferred[last]
-	s.deferred = s.deferred[:last]
-	defer func(outer bool) { w.inDefer = outer }(w.inDefer)
-	w.inDefer = true
-	for _, s := range w.call(s, call) {
-		after = append(after, w.runDeferred(s, fn)...)
-	}
-	return after
 }

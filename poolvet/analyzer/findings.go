@@ -210,9 +210,12 @@ func position(at positioned) token.Pos {
 		return at.Pos()
 	}
 	fn := at.Block().Parent()
-	instr, _ := at.(ssa.Instruction)
-	if _, returns := at.(*ssa.Return); returns || instr == nil {
+	if _, returns := at.(*ssa.Return); returns && fn.Syntax() != nil {
 		return fn.Syntax().End() - 1
+	}
+	instr, ok := at.(ssa.Instruction)
+	if !ok {
+		return fn.Pos()
 	}
 	for _, operand := range instr.Operands(nil) {
 		if *operand != nil && blockOf(*operand) == at.Block() && (*operand).Pos().IsValid() {

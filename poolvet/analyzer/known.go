@@ -58,7 +58,7 @@ var known = map[string]summary{
 	"bufio.Reader.ReadLine":        {View: contentsView},
 	"bufio.Writer.AvailableBuffer": {View: contentsView},
 
-	"bytes.Cut":        {View: partView},
+	"bytes.Cut":        {View: partView, SecondToo: true},
 	"bytes.Fields":     {View: wrapperView},
 	"bytes.Split":      {View: wrapperView},
 	"bytes.SplitN":     {View: wrapperView},
@@ -79,7 +79,7 @@ var known = map[string]summary{
 // startsGoroutine reports whether fn runs its last argument in a goroutine.
 func startsGoroutine(fn *types.Func) bool {
 	switch qualifiedName(fn) {
-	case "sync.WaitGroup.Go", "golang.org/x/sync/errgroup.Group.Go":
+	case "sync.WaitGroup.Go", "time.AfterFunc", "golang.org/x/sync/errgroup.Group.Go":
 		return true
 	}
 	return false
@@ -93,6 +93,14 @@ func storesInReceiver(fn *types.Func) bool {
 		return true
 	}
 	return false
+}
+
+// isGetter reports whether fn, by its name, only reads its one argument.
+func isGetter(fn *types.Func) bool {
+	if fn == nil || fn.Signature().Results().Len() != 1 || !is[*types.Basic](fn.Signature().Results().At(0).Type()) {
+		return false
+	}
+	return hasPrefix(strings.ToLower(fn.Name()), "len", "cap", "size", "is", "has")
 }
 
 // abandonsPath reports whether what follows a call of fn is of no interest: the

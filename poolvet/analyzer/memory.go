@@ -20,6 +20,11 @@ func (w *walker) dereference(s *state, load *ssa.UnOp) term {
 	if w.isContentsAddress(addr, load.X) {
 		return contents
 	}
+	if elem, ok := load.X.(*ssa.IndexAddr); ok {
+		if r, ok := s.eval(elem.X).(ref); ok && r.shape == wrapper && w.splits(elem.X) {
+			return ref{part, r.contents}
+		}
+	}
 	t := s.load(addr)
 	if _, unknown := t.(loaded); unknown && (is[*types.Struct](load.Type()) || is[*types.Array](load.Type())) && !isRef(addr) {
 		if r, ok := s.reaches(addr); ok {
@@ -27,6 +32,17 @@ func (w *walker) dereference(s *state, load *ssa.UnOp) term {
 		}
 	}
 	return t
+}
+
+// splits reports whether v is the result of a call such as bytes.Split, every
+// element of which is a view.
+func (w *walker) splits(v ssa.Value) bool {
+	call, ok := v.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	sum, _ := w.ofCall(call.Common())
+	return sum.View == wrapperView
 }
 
 // isContentsAddress reports whether addr, the term for v, is where the object
@@ -128,13 +144,29 @@ func (s *state) expose(arg term) {
 	}
 }
 
-// exposeGlobals forgets the references that were found in package variables,
-// which a function of the package could replace.
-func (s *state) exposeGlobals() {
+// exposeGlobals forgets the references in package variables that a function of
+// the package could replace. Its body is nil if it is unknown.
+func (s *state) exposeGlobals(body *ssa.Function) {
 	maps.DeleteFunc(s.memory, func(addr term, c cell) bool {
-		_, global := root(addr).(*ssa.Global)
-		return global && c.store == nil
+		global, ok := root(addr).(*ssa.Global)
+		return ok && (c.store == nil || touches(body, global, map[*ssa.Function]bool{}))
 	})
+}
+
+// touches reports whether fn, or a function that it names, refers to global.
+func touches(fn *ssa.Function, global *ssa.Global, seen map[*ssa.Function]bool) bool {
+	if fn == nil || seen[fn] {
+		return false
+	}
+	seen[fn] = true
+	for instr := range instructions[ssa.Instruction](fn) {
+		for _, operand := range instr.Operands(nil) {
+			if next, _ := (*operand).(*ssa.Function); *operand == global || touches(next, global, seen) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // markHome notes that v, which is being given back, was read from a field or a

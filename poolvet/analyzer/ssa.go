@@ -191,3 +191,13 @@ func reachableAvoiding(b, avoid *ssa.BasicBlock) []*ssa.BasicBlock {
 	}
 	return found[1:]
 }
+
+// testAtEnd returns the comparison that a block branches on, or nil.
+func testAtEnd(b *ssa.BasicBlock) *ssa.BinOp {
+	branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If)
+	if !ok {
+		return nil
+	}
+	test, _ := branch.Cond.(*ssa.BinOp)
+	return test
+}

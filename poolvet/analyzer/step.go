@@ -87,7 +87,7 @@ func (w *walker) checkUse(s *state, at positioned, t term) bool {
 // known of it.
 func (w *walker) compute(s *state, v ssa.Value) term {
 	if x := converted(v); x != nil {
-		if isRef(s.eval(x)) && is[*types.Basic](v.Type()) && !is[*types.Basic](x.Type()) {
+		if isRef(s.eval(x)) && is[*types.Interface](x.Type()) && is[*types.Basic](v.Type()) && !isReference(v.Type()) {
 			return nil // an interface that held a plain value
 		}
 		return s.eval(x)

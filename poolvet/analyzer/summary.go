@@ -10,11 +10,12 @@ import (
 // A summary says what a function does with pooled objects. Its fields are
 // exported because it travels between packages as a fact.
 type summary struct {
-	Release  release // how it gives back argument number Released
-	Released int
-	View     view // how its first result shares memory with argument number Viewed
-	Viewed   int
-	Leases   bool // its results are a new Lease, which the caller must end, and an error
+	Release   release // how it gives back argument number Released
+	Released  int
+	View      view // how its first result shares memory with argument number Viewed
+	Viewed    int
+	SecondToo bool // and so does its second
+	Leases    bool // its results are a new Lease, which the caller must end, and an error
 }
 
 func (*summary) AFact() {}

@@ -22,7 +22,7 @@ type (
 	element struct{ of, index term } // the address of an element; of some element if index is nil
 	loaded  struct{ from term }      // what an address holds, when the walk saw no store to it
 
-	measure struct { // len or cap
+	measure struct { // len, cap or the result of a getter
 		of   term
 		name string
 	}

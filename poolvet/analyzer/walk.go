@@ -210,6 +210,9 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 	})
 	maps.Copy(s.values, phis)
 	if to.Dominates(from) {
+		if s.released.call != nil && isLastIteration(s.released.call.Block(), to) {
+			return nil
+		}
 		s.expire(func(b *ssa.BasicBlock) bool { return b.Parent() == to.Parent() && to.Dominates(b) })
 		if s.released.call != nil && !slices.ContainsFunc(reachableFrom(to), endsIn[*ssa.Return]) {
 			w.checkStores(s) // an endless loop has no later chance
@@ -220,37 +223,4 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		return nil
 	}
 	return s
-}
-
-// expire forgets the values made in blocks that are about to run again.
-func (s *state) expire(again func(*ssa.BasicBlock) bool) {
-	old := func(t term) bool { return blockOf(t) != nil && again(blockOf(t)) }
-	// A reference stored at m[k] stays somewhere in m when k moves on.
-	for addr, c := range maps.Clone(s.memory) {
-		if r, ok := refOf(c.value); ok && c.store != nil && mentions(addr, old) {
-			for mentions(addr, old) {
-				addr = parent(addr)
-			}
-			if somewhere := (element{of: addr}); addr != nil && s.memory[somewhere].store == nil {
-				s.memory[somewhere] = cell{r.as(holder), c.store}
-			}
-		}
-	}
-	s.deferred = slices.DeleteFunc(s.deferred, func(call invocation) bool {
-		if !mentions(call.fn, old) {
-			return false
-		}
-		_, captured := s.reaches(call.fn)
-		s.owed = either(captured, nil, s.owed)
-		return true
-	})
-	s.forget(old)
-}
-
-// blockOf returns the block that computes t, if t is the result of an instruction.
-func blockOf(t term) *ssa.BasicBlock {
-	if instr, ok := t.(ssa.Instruction); ok {
-		return instr.Block()
-	}
-	return nil
 }

@@ -87,12 +87,8 @@ func holdsParam(variable *ssa.Alloc, param *ssa.Parameter) bool {
 // testsSizeOrNil reports whether b branches on a capacity, or on param's length
 // or being nil.
 func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
-	branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If)
-	if !ok {
-		return false
-	}
-	test, ok := branch.Cond.(*ssa.BinOp)
-	if !ok {
+	test := testAtEnd(b)
+	if test == nil {
 		return false
 	}
 	isSize := func(v ssa.Value) bool {

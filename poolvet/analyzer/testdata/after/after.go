@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"unsafe"
 )
 
 var pool sync.Pool
@@ -16,20 +17,20 @@ func get() *bytes.Buffer { return pool.Get().(*bytes.Buffer) }
 func method() {
 	buf := get()
 	pool.Put(buf)
-	buf.Reset() // want `^buf is used after the Put at line 18$`
+	buf.Reset() // want `^buf is used after the Put at line 19$`
 }
 
 func twice() {
 	buf := get()
 	pool.Put(buf)
-	pool.Put(buf) // want `^buf is put back twice: by the Put at line 24 and again by the Put at line 25$`
+	pool.Put(buf) // want `^buf is put back twice: by the Put at line 25 and again by the Put at line 26$`
 }
 
 func twiceWithDefer(fail bool) {
 	buf := get()
 	defer pool.Put(buf)
 	if fail {
-		pool.Put(buf) // want `^buf is put back twice: by the Put at line 32 and again by the deferred Put at line 30$`
+		pool.Put(buf) // want `^buf is put back twice: by the Put at line 33 and again by the deferred Put at line 31$`
 		return
 	}
 }
@@ -37,7 +38,7 @@ func twiceWithDefer(fail bool) {
 func twiceInLoop(n int) {
 	buf := get()
 	for range n {
-		pool.Put(buf) // want `^buf is put back twice: the Put at line 40 runs more than once$`
+		pool.Put(buf) // want `^buf is put back twice: the Put at line 41 runs more than once$`
 	}
 }
 
@@ -310,4 +311,52 @@ func silenced(a, b, c *bytes.Buffer) {
 	a.Reset()
 	b.Reset() //poolvet:ignore on this line alone
 	c.Reset() // want `used after`
+}
+
+func unsafePointer() {
+	p := pool.Get().(unsafe.Pointer)
+	pool.Put(p)
+	pool.Put(p) // want `put back twice`
+}
+
+func pooledChannel() int {
+	ch := pool.Get().(chan int)
+	pool.Put(ch)
+	return <-ch // want `ch is used after`
+}
+
+func inRangeFuncBody(seq func(func(int) bool)) {
+	buf := get()
+	pool.Put(buf)
+	for range seq {
+		buf.Reset() // want `used after`
+	}
+}
+
+func inCallback(once *sync.Once) {
+	buf := get()
+	pool.Put(buf)
+	once.Do(func() { buf.Reset() }) // want `used after`
+}
+
+func copiedStruct(m *message) message {
+	pool.Put(m)
+	return *m // want `m is used after`
+}
+
+func afterLongFunction(flags [12]bool, w io.Writer) {
+	buf := get()
+	if flags[0] {
+		fmt.Fprint(w, buf, &message{body: buf.Bytes()})
+	}
+	for i, on := range flags {
+		switch {
+		case on && i > 3:
+			defer fmt.Println(i)
+		case on:
+			continue
+		}
+	}
+	pool.Put(buf)
+	buf.Reset() // want `used after`
 }

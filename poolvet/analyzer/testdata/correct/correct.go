@@ -376,3 +376,169 @@ func readerReset(other []byte) *bytes.Reader {
 	r.Reset(other)
 	return r
 }
+
+func (w *writer) giveUp(buf *bytes.Buffer) {
+	w.buf = nil
+	pool.Put(buf)
+}
+
+func (w *writer) wrapperUnregisters() {
+	buf := get()
+	w.buf = buf
+	w.giveUp(buf)
+}
+
+var current *bytes.Buffer
+
+func restored() {
+	buf := get()
+	defer pool.Put(buf)
+	old := current
+	current = buf
+	defer func() { current = old }()
+}
+
+func finishCurrent() { current = nil }
+
+func clearedByCallee() {
+	buf := get()
+	current = buf
+	finishCurrent()
+	pool.Put(buf)
+}
+
+func capturedScratch() func() {
+	var buf *bytes.Buffer
+	return func() {
+		buf = get()
+		defer pool.Put(buf)
+		buf.Reset()
+	}
+}
+
+func scratchOrHeap(n int) []byte {
+	var b []byte
+	if n <= 64 {
+		p := pool.Get().(*[]byte)
+		defer pool.Put(p)
+		b = (*p)[:n]
+	} else {
+		b = make([]byte, n)
+	}
+	if n <= 64 {
+		return bytes.Clone(b)
+	}
+	return b
+}
+
+func flagFromSameTest(n int) *bytes.Buffer {
+	buf := get()
+	big := buf.Cap() > n
+	if !big {
+		pool.Put(buf)
+	}
+	if big {
+		return buf
+	}
+	return nil
+}
+
+func sameGetter(w *bytes.Buffer) *bytes.Buffer {
+	buf := get()
+	if w.Len() == 0 {
+		pool.Put(buf)
+	}
+	if w.Len() != 0 {
+		return buf
+	}
+	return nil
+}
+
+func lastIteration(parts []string) {
+	buf := get()
+	for i, part := range parts {
+		buf.WriteString(part)
+		if i == len(parts)-1 {
+			pool.Put(buf)
+		}
+	}
+}
+
+func putIfReplaced(transform func(*bytes.Buffer) *bytes.Buffer) *bytes.Buffer {
+	in := get()
+	out := in
+	if in.Len() > 0 {
+		out = transform(in)
+	}
+	if out != in {
+		pool.Put(in)
+	}
+	return out
+}
+
+func batches(lines []string, flush func([][]byte)) [][]byte {
+	var batch [][]byte
+	for range lines {
+		buf := get()
+		batch = append(batch, buf.Bytes())
+		flush(batch)
+		batch = batch[:0]
+		pool.Put(buf)
+	}
+	return batch
+}
+
+func (w *writer) stack(stack *[]*bytes.Buffer) {
+	buf := get()
+	*stack = append(*stack, buf)
+	*stack = (*stack)[:len(*stack)-1]
+	pool.Put(buf)
+}
+
+func linkedForNow(head *node) {
+	n := pool.Get().(*node)
+	n.next, head.next = head.next, n
+	head.next = n.next
+	pool.Put(n)
+}
+
+func rangeFuncPuts(seq func(func(int) bool)) *bytes.Buffer {
+	buf := get()
+	for range seq {
+		pool.Put(buf)
+		buf = get()
+	}
+	return buf
+}
+
+func linesCopied() (lines []string) {
+	buf := get()
+	defer pool.Put(buf)
+	for _, line := range bytes.Split(buf.Bytes(), nil) {
+		lines = append(lines, string(line))
+	}
+	return lines
+}
+
+func linesCloned() [][]byte {
+	buf := get()
+	defer pool.Put(buf)
+	lines := bytes.Split(buf.Bytes(), nil)
+	for i := range lines {
+		lines[i] = bytes.Clone(lines[i])
+	}
+	return lines
+}
+
+func elementsCopied(dst []*node) []*node {
+	p := pool.Get().(*[]*node)
+	defer pool.Put(p)
+	return append(append(dst, *p...), (*p)[0])
+}
+
+func viewsIntoPooledHolder() {
+	c, buf := pool.Get().(*call), get()
+	c.reply = buf.Bytes()
+	pool.Put(buf)
+	pool.Put(c)
+}

@@ -2,11 +2,13 @@
 package escape
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
 	"strconv"
 	"sync"
+	"time"
 	"unsafe"
 )
 
@@ -17,13 +19,13 @@ func get() *bytes.Buffer { return pool.Get().(*bytes.Buffer) }
 func returnView() []byte {
 	buf := get()
 	defer pool.Put(buf)
-	return buf.Bytes() // want `^a view of buf is returned, but the deferred Put at line 19 gives it back$`
+	return buf.Bytes() // want `^a view of buf is returned, but the deferred Put at line 21 gives it back$`
 }
 
 func returnObject() *bytes.Buffer {
 	buf := get()
 	pool.Put(buf)
-	return buf // want `^buf is returned, but the Put at line 25 gives it back$`
+	return buf // want `^buf is returned, but the Put at line 27 gives it back$`
 }
 
 func deferredLiteral(r io.Reader) ([]byte, error) {
@@ -269,4 +271,110 @@ func givesUpWaiting(ctx context.Context, w io.Writer) {
 	case <-done:
 	case <-ctx.Done():
 	}
+}
+
+func (c *cache) staleOnErrorPath(r io.Reader) error {
+	buf := get()
+	c.byKey["rest"] = buf.Bytes() // want `is stored`
+	pool.Put(buf)
+	if _, err := r.Read(nil); err != nil {
+		return err
+	}
+	c.byKey["rest"] = nil
+	return nil
+}
+
+func (c *cache) storeThenWork(w io.Writer) {
+	buf := get()
+	defer pool.Put(buf)
+	last = buf.Bytes() // want `is stored`
+	work()
+	w.Write(last)
+}
+
+func work() {}
+
+func storeInResult(r *response) {
+	buf := get()
+	defer pool.Put(buf)
+	*r = response{body: buf.Bytes()} // want `is stored`
+}
+
+func builtThenReturned() *response {
+	buf := get()
+	defer pool.Put(buf)
+	r := newResponse()
+	r.body = buf.Bytes()
+	return r // want `is returned`
+}
+
+func newResponse() *response { return new(response) }
+
+func inSliceLiteral() [][]byte {
+	buf := get()
+	defer pool.Put(buf)
+	return [][]byte{buf.Bytes()} // want `is returned`
+}
+
+func inInterface() any {
+	buf := get()
+	defer pool.Put(buf)
+	return response{body: buf.Bytes()} // want `is returned`
+}
+
+func oneOfLines() []byte {
+	buf := get()
+	defer pool.Put(buf)
+	return bytes.Split(buf.Bytes(), []byte("\n"))[0] // want `is returned`
+}
+
+func afterCut() []byte {
+	buf := get()
+	defer pool.Put(buf)
+	_, rest, _ := bytes.Cut(buf.Bytes(), []byte("="))
+	return rest // want `is returned`
+}
+
+func trimmed() []byte {
+	buf := get()
+	defer pool.Put(buf)
+	return bytes.TrimSuffix(bytes.TrimRight(buf.Bytes(), " "), []byte("\n")) // want `is returned`
+}
+
+func viewAndError(w io.Writer) ([]byte, error) {
+	buf := get()
+	defer pool.Put(buf)
+	_, err := w.Write(buf.Bytes())
+	return buf.Bytes(), err // want `is returned`
+}
+
+func onTimer(w io.Writer) {
+	buf := get()
+	defer pool.Put(buf)
+	time.AfterFunc(time.Second, func() { buf.WriteTo(w) }) // want `is handed to a goroutine`
+}
+
+func goThenOtherWork(w io.Writer, mu *sync.Mutex) {
+	buf := get()
+	go buf.WriteTo(w) // want `is handed to a goroutine`
+	mu.Lock()
+	defer mu.Unlock()
+	pool.Put(buf)
+}
+
+func bothPut() {
+	buf := get()
+	defer pool.Put(buf)
+	go pool.Put(buf) // want `is handed to a goroutine`
+}
+
+func linesInLoop(lines *bufio.Scanner) (all [][]byte) {
+	for lines.Scan() {
+		buf := get()
+		for _, word := range bytes.Fields(buf.Bytes()) {
+			all = append(all, word)
+		}
+		pool.Put(buf)
+	}
+	return all // want `is returned`
 }

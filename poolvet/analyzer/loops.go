@@ -1,0 +1,59 @@
+package analyzer
+
+import (
+	"go/token"
+	"maps"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// expire forgets the values made in blocks that are about to run again.
+func (s *state) expire(again func(*ssa.BasicBlock) bool) {
+	old := func(t term) bool { return blockOf(t) != nil && again(blockOf(t)) }
+	// A reference stored at m[k] stays somewhere in m when k moves on.
+	for addr, c := range maps.Clone(s.memory) {
+		if r, ok := refOf(c.value); ok && c.store != nil && mentions(addr, old) {
+			for mentions(addr, old) {
+				addr = parent(addr)
+			}
+			if somewhere := (element{of: addr}); addr != nil && s.memory[somewhere].store == nil {
+				s.memory[somewhere] = cell{r.as(holder), c.store}
+			}
+		}
+	}
+	s.deferred = slices.DeleteFunc(s.deferred, func(call invocation) bool {
+		if !mentions(call.fn, old) {
+			return false
+		}
+		_, captured := s.reaches(call.fn)
+		s.owed = either(captured, nil, s.owed)
+		return true
+	})
+	s.forget(func(t term) bool {
+		m, ok := t.(measure)
+		return old(t) || ok && m.name != "len" && m.name != "cap" // a getter may answer differently now
+	})
+}
+
+// isLastIteration reports whether b runs only "if i == n-1", inside the loop
+// that starts at header.
+func isLastIteration(b, header *ssa.BasicBlock) bool {
+	if len(b.Preds) != 1 || b.Parent() != header.Parent() || !header.Dominates(b) || b.Preds[0].Succs[0] != b {
+		return false
+	}
+	test := testAtEnd(b.Preds[0])
+	if test == nil || test.Op != token.EQL {
+		return false
+	}
+	last, ok := test.Y.(*ssa.BinOp)
+	return ok && last.Op == token.SUB
+}
+
+// blockOf returns the block that computes t, if t is the result of an instruction.
+func blockOf(t term) *ssa.BasicBlock {
+	if instr, ok := t.(ssa.Instruction); ok {
+		return instr.Block()
+	}
+	return nil
+}
