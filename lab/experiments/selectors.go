@@ -75,7 +75,7 @@ func selectorsClaims() []measure.Claim {
 		Text: "Atomic operations take a small share of CPU by procPin", Published: "17.7%",
 		Of: atomics("procPin"), Holds: measure.AtMost(halfway),
 	}, {
-		Text: "They take over half of it by stack address", Published: "55.9%",
+		Text: "They take a large share by stack address", Published: "55.9%",
 		Of: atomics("stack-address"), Holds: measure.AtLeast(halfway),
 	}, {
 		Text: "By procPin, under one Get in 1,000 finds its shard last used by another processor",
