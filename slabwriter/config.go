@@ -14,8 +14,10 @@ const (
 	defaultRetryFor      = time.Second
 	defaultStallTimeout  = 5 * time.Second
 
-	// A file takes bytes no faster in calls larger than this.
-	defaultSlabSize = 256 << 10
+	// A file takes bytes little faster in calls larger than this.
+	defaultSlabSize = 512 << 10
+	// Default slabs are no larger than this until one has filled up.
+	quietSlabSize = 128 << 10
 	// The default slab shrinks until MaxBytes holds this many, so that the one
 	// in a slow call is a small share of the room.
 	minSlabs = 8
@@ -27,8 +29,9 @@ const (
 // drops a record for lack of room.
 type Config struct {
 	// SlabSize is the size of one block of records, and so of a destination
-	// call under load. Zero means 256 KiB, or an eighth of MaxBytes if that is
-	// less. Sizes above 16 MiB count as 16 MiB.
+	// call under load. Zero means 128 KiB until a slab fills up and 512 KiB
+	// from then on, but at most an eighth of MaxBytes. Sizes above 16 MiB count
+	// as 16 MiB.
 	SlabSize int
 
 	// MaxBytes bounds the memory for queued records, which is allocated as it
@@ -107,19 +110,22 @@ func negative[T int | time.Duration](field string, value T) error {
 	return fmt.Errorf("slabwriter: %s is negative (%v)", field, value)
 }
 
-// setDefaults fills in the zero fields, for a machine of procs processors.
-func (c *Config) setDefaults(procs int) {
+// setDefaults fills in the zero fields, for a machine of procs processors. It
+// returns the size of slab to start with.
+func (c *Config) setDefaults(procs int) (firstSlabSize int) {
 	c.MaxBytes = cmp.Or(c.MaxBytes, defaultMaxBytes)
 	c.FlushInterval = cmp.Or(c.FlushInterval, defaultFlushInterval)
 	c.RetryFor = cmp.Or(c.RetryFor, defaultRetryFor)
 	c.StallTimeout = cmp.Or(c.StallTimeout, defaultStallTimeout)
-	if c.SlabSize == 0 {
-		c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
-		if c.Unordered {
-			c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
-		}
+	if c.SlabSize > 0 {
+		c.SlabSize = min(c.SlabSize, maxSharedSlab)
+		return c.SlabSize
 	}
-	c.SlabSize = min(c.SlabSize, maxSharedSlab)
+	c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
+	if c.Unordered {
+		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
+	}
+	return min(c.SlabSize, quietSlabSize)
 }
 
 // lanes returns how many slabs may be open at once. They take at most half of

@@ -39,11 +39,13 @@ func (f *footprint) remove(s *slab) { f.slabs--; f.bytes -= len(s.buf) }
 //
 // Writer.mu guards everything, except that producers load from lanes.
 type queue struct {
-	lanes              []atomic.Pointer[slab] // a power of two of them
-	slabSize, maxBytes int
-	procs              int
-	_                  proc.Pad
+	lanes        []atomic.Pointer[slab] // a power of two of them
+	fullSlabSize int
+	maxBytes     int
+	procs        int
+	_            proc.Pad
 
+	slabSize     int // fullSlabSize once a slab has filled up
 	head, tail   *slab
 	opened       uint64    // slabs ever pushed
 	sealed       int       // queued slabs that take no more records
@@ -86,15 +88,16 @@ func (q *queue) append(record []byte, lane int) bool {
 	if s == nil {
 		return false
 	}
-	// A long record that cannot fit leaves the slab open for short ones.
-	at := extent(s.cursor.Load())
-	if s.holds(at) && !s.holds(at+extentOf(record)) {
-		return false
+	// Look first, so that a long record leaves the slab open for short ones.
+	if s.holds(extent(s.cursor.Load()) + extentOf(record)) {
+		if ok, _ := s.append(record, 0); ok {
+			return true
+		}
 	}
-	if s.holds(at) && s.append(record, 0) {
-		return true
+	if !s.holds(extent(s.cursor.Load())) {
+		q.seal(s)
 	}
-	q.seal(s)
+	q.slabSize = q.fullSlabSize
 	return false
 }
 

@@ -55,11 +55,6 @@ func extentOf(record []byte) extent { return 1<<recordShift | extent(len(record)
 func (e extent) records() int  { return int(e >> recordShift) }
 func (e extent) bytes() uint64 { return uint64(e & (1<<recordShift - 1)) }
 
-type commitCounter struct {
-	atomic.Uint64
-	_ [proc.CacheLine - 8]byte
-}
-
 type slab struct {
 	buf     []byte
 	commits []commitCounter // a power of two of them; processors may share one
@@ -120,39 +115,36 @@ func (s *slab) holds(e extent) bool {
 	return e.bytes()+startSize*uint64(e.records()) <= uint64(len(s.buf))+startSize
 }
 
-// append adds a record for processor id, unless that overflows the slab.
-func (s *slab) append(record []byte, id int) bool {
-	at, ok := s.reserve(extentOf(record))
-	if ok {
-		s.commit(at, record, id)
+// append adds a record for processor id, unless that overflows the slab. It
+// also reports whether the caller should back off.
+func (s *slab) append(record []byte, id int) (ok, crowded bool) {
+	size := extentOf(record)
+	end := extent(s.cursor.Add(uint64(size)))
+	if !s.holds(end) {
+		s.endAt(end - size)
+		return false, false
 	}
-	return ok
+	s.fill(end-size, record)
+	own := &s.commits[id&(len(s.commits)-1)]
+	own.Add(uint64(size))
+	return true, own.crowded(s.cursor.Load() != uint64(end))
 }
 
-func (s *slab) reserve(size extent) (at extent, ok bool) {
-	end := extent(s.cursor.Add(uint64(size)))
-	at = end - size
-	if s.holds(end) {
-		return at, true
-	}
+func (s *slab) fill(at extent, record []byte) {
+	binary.LittleEndian.PutUint32(s.buf[len(s.buf)-startSize*at.records():], uint32(at.bytes()))
+	copy(s.buf[at.bytes():], record)
+}
+
+// endAt publishes the value from which the caller overflowed the cursor, unless
+// it had overflowed already.
+func (s *slab) endAt(at extent) {
 	if s.holds(at) {
 		s.final.Store(uint64(at))
 	}
-	return 0, false
-}
-
-func (s *slab) commit(at extent, record []byte, id int) {
-	copy(s.buf[at.bytes():], record)
-	binary.LittleEndian.PutUint32(s.buf[len(s.buf)-startSize*at.records():], uint32(at.bytes()))
-	s.commits[id&(len(s.commits)-1)].Add(uint64(extentOf(record)))
 }
 
 // overflow makes every later reservation fail.
-func (s *slab) overflow() {
-	if at := extent(s.cursor.Swap(uint64(overflowed))); s.holds(at) {
-		s.final.Store(uint64(at))
-	}
-}
+func (s *slab) overflow() { s.endAt(extent(s.cursor.Swap(uint64(overflowed)))) }
 
 // reserved returns a count that covers every record reserved so far.
 func (s *slab) reserved() int {

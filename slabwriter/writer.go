@@ -67,16 +67,17 @@ func NewWriter(dst io.Writer, cfg Config) (*Writer, error) {
 		return nil, err
 	}
 	procs := runtime.GOMAXPROCS(0)
-	cfg.setDefaults(procs)
+	firstSlabSize := cfg.setDefaults(procs)
 	w := &Writer{
 		cfg:         cfg,
 		maxLockFree: uint(min(cfg.SlabSize, maxLockFreeRecord)),
 		hooks:       hooks{onError: cfg.OnError, onRecover: cfg.OnRecover},
 		queue: queue{
-			lanes:    newLanes(cfg.lanes(procs)),
-			slabSize: cfg.SlabSize,
-			maxBytes: cfg.MaxBytes,
-			procs:    procs,
+			lanes:        newLanes(cfg.lanes(procs)),
+			slabSize:     firstSlabSize,
+			fullSlabSize: cfg.SlabSize,
+			maxBytes:     cfg.MaxBytes,
+			procs:        procs,
 		},
 		block: patience{limit: cfg.BlockTimeout},
 		stall: patience{limit: cfg.StallTimeout},
@@ -104,11 +105,16 @@ func (w *Writer) Write(p []byte) (int, error) {
 	// half-copied record behind a thousand other goroutines.
 	id := proc.Pin()
 	lane := id & (len(w.queue.lanes) - 1)
-	s := w.queue.lanes[lane].Load()
-	ok := s != nil && s.append(p, id)
+	var ok, crowded bool
+	if s := w.queue.lanes[lane].Load(); s != nil {
+		ok, crowded = s.append(p, id)
+	}
 	proc.Unpin(id)
 	if !ok {
 		return w.writeSlow(p, lane)
+	}
+	if crowded {
+		backOff()
 	}
 	return len(p), nil
 }
