@@ -23,7 +23,7 @@ func (p *Pool[T]) PutMany(src []T) {
 	p.started()
 	ready := 0 // src[:ready] needs no admitting
 	if cache.Bare && p.Reset == nil {
-		for ready < len(src) && !mayBeNil(src[ready]) {
+		for ready < len(src) && firstWord(src[ready]) != 0 {
 			ready++
 		}
 	}

@@ -35,12 +35,13 @@ func (p *Pool[T]) Local() *Local[T] {
 
 // Get returns an object from l, or else from the pool.
 func (l *Local[T]) Get() T {
-	if l.full && !check.Enabled {
-		x := l.slot.Value
-		l.slot, l.full = cache.Item[T]{}, false
-		return x
-	}
-	return l.getSlow()
+	return func() (x T) { // inlined, as in Pool.Get
+		if l.full && !check.Enabled {
+			x, l.slot.Value, l.full = l.slot.Value, x, false
+			return x
+		}
+		return l.getSlow()
+	}()
 }
 
 func (l *Local[T]) getSlow() T {
@@ -60,11 +61,13 @@ func (l *Local[T]) getSlow() T {
 
 // Put is like [Pool.Put], Reset included, but keeps x in l.
 func (l *Local[T]) Put(x T) {
-	if l.plain && !l.full && !mayBeNil(x) {
-		l.slot.Value, l.full = x, true
-		return
-	}
-	l.putSlow(x)
+	func(x T) { // inlined, as in Pool.Get
+		if word := firstWord(x); word != 0 && l.plain && !l.full {
+			l.slot.Value, l.full = x, true
+			return
+		}
+		l.putSlow(x)
+	}(x)
 }
 
 func (l *Local[T]) putSlow(x T) {

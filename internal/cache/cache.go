@@ -3,8 +3,8 @@
 // Each processor has a Shard in two parts. The private part is a slot and a
 // short stack, which the processor uses pinned, with plain loads and stores.
 // The shelf is behind a mutex, and anyone may take from it. The two trade in
-// batches. One more shard, the base, has only a shelf: it serves a cache until
-// that has had enough calls to deserve a table of shards.
+// batches. One more shard, the base, is only ever a shelf: it serves processors
+// until they have made enough calls to deserve a shard of their own.
 //
 // Locks nest in this order: core.mu, shelves by index, the pin. Pinned code
 // only ever tries a lock.
@@ -37,22 +37,28 @@ type Config struct {
 // A Cache is embedded in a pool. Only the pool's callers touch it, never
 // ageing, so a pool that nobody is calling may be overwritten.
 //
-// Open and Started work on the zero Cache; the rest need Start.
+// Has and Started work on the zero Cache; the rest need Start.
 type Cache[T any] struct {
-	// grow stores table and then size; shard loads them in the opposite order.
-	size  atomic.Uintptr
-	table atomic.Pointer[Shard[T]]
+	// adopt stores table and then size; readers call Has and then Shard.
+	size atomic.Uintptr
+	// table is an array of each processor's shard, or the base. It is replaced,
+	// never changed. An atomic.Pointer would cost the fast paths three loads.
+	table unsafe.Pointer
 	core  atomic.Pointer[core[T]]
 }
 
+// Generic code is compiled in the package that instantiates it, which can
+// inline a helper from a package that it does not import only if each package
+// in between has compiled a call to it. This line does that; without it the
+// fast paths take twice as long.
+var _ Cache[any]
+
 type core[T any] struct {
 	Config
-	// shards lists the base and then every table ever made, so that objects
-	// and counts outlive a change of GOMAXPROCS. Replaced under mu.
-	shards   atomic.Pointer[[]*Shard[T]]
+	shards   atomic.Pointer[[]*Shard[T]] // the base first; replaced under mu, by a longer one
 	schedule tick.Schedule
 
-	mu               sync.Mutex    // held to grow, age or clear
+	mu               sync.Mutex    // held to add a shard, age or clear
 	baseCalls        atomic.Uint32 // by processors that have no shard
 	refused, evicted atomic.Uint64
 	base             Shard[T]
@@ -78,14 +84,22 @@ func (c *Cache[T]) Start(cfg Config) {
 	race.Enable()
 }
 
-// Open returns the shard of the processor that the caller is pinned to, if its
-// private part may be used.
-func (c *Cache[T]) Open(id int) (*Shard[T], bool) {
-	if uintptr(id) >= c.size.Load() {
-		return nil, false
+// Has reports whether the table reaches processor id.
+func (c *Cache[T]) Has(id int) bool { return uintptr(id) < c.size.Load() }
+
+// Shard returns the shard of a processor that the table Has.
+//
+//go:norace
+func (c *Cache[T]) Shard(id int) *Shard[T] {
+	return *(**Shard[T])(unsafe.Add(atomic.LoadPointer(&c.table), uintptr(id)*unsafe.Sizeof(c)))
+}
+
+// home returns processor id's shard, or the base.
+func (c *Cache[T]) home(id int) *Shard[T] {
+	if c.Has(id) {
+		return c.Shard(id)
 	}
-	s := (*Shard[T])(unsafe.Add(unsafe.Pointer(c.table.Load()), uintptr(id)*unsafe.Sizeof(Shard[T]{})))
-	return s, s.gate.Load() == open
+	return &c.core.Load().base
 }
 
 // Take fills as much of dst as it can, youngest objects first, and returns how much.
@@ -95,11 +109,11 @@ func (c *Cache[T]) Take(dst []Item[T]) (n int) {
 	race.Disable()
 	k := c.core.Load()
 	id := proc.Pin()
-	home, isOpen := c.Open(id)
-	if isOpen {
+	home := c.home(id)
+	if home.Open() {
 		n = k.takePrivate(home, dst)
 	}
-	if home = c.leave(id, home); n < len(dst) {
+	if c.leave(id, home); n < len(dst) {
 		n += k.takeShelved(home, dst[n:])
 	}
 	race.Enable()
@@ -116,11 +130,11 @@ func (c *Cache[T]) Give(src []Item[T]) (n int) {
 	race.Disable()
 	k := c.core.Load()
 	id := proc.Pin()
-	home, isOpen := c.Open(id)
-	if isOpen {
+	home := c.home(id)
+	if home.Open() {
 		n = k.givePrivate(home, src)
 	}
-	if home = c.leave(id, home); n < len(src) {
+	if c.leave(id, home); n < len(src) {
 		n += k.shelve(home, src[n:])
 	}
 	race.Enable()
@@ -138,49 +152,48 @@ func (c *Cache[T]) Share(src []Item[T]) int {
 	return k.shelve(&k.base, src)
 }
 
-// leave unpins, does any upkeep that is due, and returns the shard whose shelf
-// the caller should use. home is nil if processor id has none.
+// leave unpins, and does any upkeep that is due.
 //
 //go:norace
-func (c *Cache[T]) leave(id int, home *Shard[T]) *Shard[T] {
-	due := home != nil && home.visit()
+func (c *Cache[T]) leave(id int, home *Shard[T]) {
+	if k := c.core.Load(); home == &k.base {
+		proc.Unpin(id)
+		if k.baseCalls.Add(1)%warmUp == 0 {
+			c.adopt(id)
+		}
+		return
+	}
+	due := home.visit()
 	proc.Unpin(id)
 	if due {
 		c.tend(home)
 	}
-	if home != nil {
-		return home
-	}
-	k := c.core.Load()
-	if k.baseCalls.Add(1)%warmUp == 0 {
-		c.grow(id)
-	}
-	return &k.base
 }
 
-// grow makes a table with room for processor id.
+// adopt gives processor id a shard.
 //
 //go:norace
-func (c *Cache[T]) grow(id int) {
+func (c *Cache[T]) adopt(id int) {
 	k := c.core.Load()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	size := int(c.size.Load())
-	if id < size {
+	if c.home(id) != &k.base {
 		return
 	}
-	table := make([]Shard[T], max(runtime.GOMAXPROCS(0), id+1, 2*size))
 	old := *k.shards.Load()
-	shards := make([]*Shard[T], len(old)+len(table))
-	for i := range shards {
-		if i < len(old) {
-			shards[i] = old[i]
-		} else {
-			shards[i] = &table[i-len(old)]
-			shards[i].index = i
-		}
+	s := &Shard[T]{index: len(old)}
+	shards := make([]*Shard[T], len(old)+1)
+	for i := range old { //nolint:staticcheck // the race detector would see copy
+		shards[i] = old[i]
 	}
+	shards[s.index] = s
 	k.shards.Store(&shards)
-	c.table.Store(&table[0])
+
+	table := make([]*Shard[T], max(runtime.GOMAXPROCS(0), id+1, int(c.size.Load())))
+	for i := range table {
+		table[i] = c.home(i)
+	}
+	table[id] = s
+	atomic.StorePointer(&c.table, unsafe.Pointer(&table[0]))
 	c.size.Store(uintptr(len(table)))
 }

@@ -25,7 +25,7 @@ func (c *Cache[T]) tend(s *Shard[T]) {
 	k := c.core.Load()
 	s.shelf.Lock()
 	id := proc.Pin()
-	if here, _ := c.Open(id); here == s { // or else the goroutine has moved
+	if c.home(id) == s { // or else the goroutine has moved
 		switch s.gate.Load() {
 		case shut:
 			// A timer that may die needs the Wakes of the slow path.
@@ -45,13 +45,13 @@ func (c *Cache[T]) tend(s *Shard[T]) {
 	k.schedule.Wake()
 }
 
-// deepen lets the stack grow with traffic, while all stacks together could
-// hold at most half of the objects. Then however work wanders, it creates at
-// most twice what it would with a slot per processor.
+// deepen lets the stack grow with traffic, while the other processors' stacks
+// could hold less than half of the objects. Then however work wanders, it
+// creates less than twice what it would with a slot per processor.
 //
 //go:norace
 func (k *core[T]) deepen(s *Shard[T], processors int) {
-	depth := uint(min(maxDepth, uint64(s.visits/warmUp), k.population()/uint64(2*processors)))
+	depth := uint(min(maxDepth, uint64(s.visits/warmUp), k.population()/uint64(2*processors-1)))
 	if depth < 2 || depth <= s.depth || !k.Quota.reserve(int(depth-s.depth)) {
 		return
 	}
@@ -83,12 +83,14 @@ func (k *core[T]) settle(s *Shard[T]) {
 	if s.len > 0 {
 		s.shelf.push(&held, s.stack[:s.len])
 	}
-	if s.full {
+	if s.Full() {
 		slot := [1]Item[T]{s.slot}
 		s.shelf.push(&held, slot[:])
+		s.turns.add(-1) // this is no hit, so count its Put elsewhere
+		s.pushes.add(1)
 	}
 	k.Quota.release(1+int(s.depth), held.count())
-	s.slot, s.full, s.len, s.depth = Item[T]{}, false, 0, 0
+	s.slot, s.len, s.depth = Item[T]{}, 0, 0
 
 	if s.gate.Load() == aged {
 		s.shelf.victims.absorb(&held)

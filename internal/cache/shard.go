@@ -9,11 +9,12 @@ import (
 // What is private to one processor is out of the others' reach, and makes them
 // create objects. So a shard earns its private part, anew after every tick.
 const (
-	// warmUp is the number of slow calls that earn a cache its table, a shard
+	// warmUp is the number of slow calls that earn a processor its shard, a shard
 	// its slot, and its stack one more place. A power of two.
 	warmUp = 32
-	// maxDepth bounds the stack. Half of it moves in one trade.
-	maxDepth = 32
+	// maxDepth bounds the stack. A trade leaves a quarter of it full or free,
+	// so that traffic which hovers at an edge does not trade back and forth.
+	maxDepth = 64
 )
 
 // The gate says who may touch the private part. It changes under the shelf's lock:
@@ -38,11 +39,11 @@ type Shard[T any] struct {
 	visits uint16 // slow calls, by the processor only; it wraps, so tend keeps coming
 
 	// The private part.
-	full       bool
-	slot       Item[T]
-	hits, puts counter
-	len, depth uint // of stack
-	stack      *[maxDepth]Item[T]
+	turns        counter // times that slot was filled or emptied: odd when full
+	slot         Item[T]
+	pushes, pops counter
+	len, depth   uint // of stack
+	stack        *[maxDepth]Item[T]
 
 	shelf    shelf[T]
 	closedAt proc.Mark // under the shelf's lock
@@ -51,19 +52,22 @@ type Shard[T any] struct {
 	_        proc.Pad
 }
 
-// Full reports whether the slot holds an object. Like the next five methods, it
-// is for a pinned caller that found the shard open, and is small enough to inline.
+// Open reports whether the pinned processor may use the private part, through
+// the next six methods. All are small enough to inline into a fast path.
+func (s *Shard[T]) Open() bool { return s.gate.Load() == open }
+
+// Full reports whether the slot holds an object.
 //
 //go:norace
-func (s *Shard[T]) Full() bool { return s.full }
+func (s *Shard[T]) Full() bool { return s.turns.n&1 != 0 }
 
 // Empty takes the object from a Full slot.
 //
 //go:norace
 func (s *Shard[T]) Empty() Item[T] {
 	it := s.slot
-	s.slot, s.full = Item[T]{}, false
-	s.hits.add(1)
+	s.slot = Item[T]{}
+	s.turns.add(1)
 	return it
 }
 
@@ -71,8 +75,8 @@ func (s *Shard[T]) Empty() Item[T] {
 //
 //go:norace
 func (s *Shard[T]) Fill(it Item[T]) {
-	s.slot, s.full = it, true
-	s.puts.add(1)
+	s.slot = it
+	s.turns.add(1)
 }
 
 // CanPop reports whether the stack holds an object.
@@ -88,7 +92,7 @@ func (s *Shard[T]) Pop() Item[T] {
 	top := &s.stack[s.len%maxDepth]
 	it := *top
 	*top = Item[T]{}
-	s.hits.add(1)
+	s.pops.add(1)
 	return it
 }
 
@@ -103,7 +107,7 @@ func (s *Shard[T]) CanPush() bool { return s.len < s.depth }
 func (s *Shard[T]) Push(it Item[T]) {
 	s.stack[s.len%maxDepth] = it
 	s.len++
-	s.puts.add(1)
+	s.pushes.add(1)
 }
 
 // takePrivate serves dst from the private part. The caller is pinned.
@@ -146,7 +150,7 @@ func (k *core[T]) givePrivate(s *Shard[T], src []Item[T]) (n int) {
 	return n
 }
 
-// restock fills half of the stack from the nearest shelf that is free. It
+// restock fills most of the stack from the nearest shelf that is free. It
 // leaves victims, whom it would make young without their being used, and the
 // base, whose objects are for everyone.
 //
@@ -158,7 +162,7 @@ func (k *core[T]) restock(s *Shard[T]) {
 		if from == &k.base || from.shelf.fresh.len.load() == 0 || !from.shelf.TryLock() {
 			continue
 		}
-		n := from.shelf.pop(&from.shelf.fresh, s.stack[s.len:s.depth/2])
+		n := from.shelf.pop(&from.shelf.fresh, s.stack[s.len:s.depth-s.depth/4])
 		from.shelf.Unlock()
 		s.len += uint(n)
 		k.Quota.refund(n)
@@ -166,7 +170,7 @@ func (k *core[T]) restock(s *Shard[T]) {
 	}
 }
 
-// unload moves the upper half of the stack to the shelf, if that is free.
+// unload moves most of the stack to the shelf, if that is free.
 //
 //go:norace
 func (k *core[T]) unload(s *Shard[T]) {
@@ -175,7 +179,7 @@ func (k *core[T]) unload(s *Shard[T]) {
 	}
 	// A Clear since the caller's look at the gate must not be undone.
 	if s.gate.Load() == open {
-		n := uint(k.Quota.charge(int(s.len - s.depth/2)))
+		n := uint(k.Quota.charge(int(s.len - s.depth/4)))
 		s.shelf.push(&s.shelf.fresh, s.stack[s.len-n:s.len])
 		s.len -= n
 	}

@@ -40,11 +40,8 @@ type Stats struct {
 func (c *Cache[T]) Miss(n int) {
 	race.Disable()
 	id := proc.Pin()
-	home, _ := c.Open(id)
+	home := c.home(id)
 	proc.Unpin(id)
-	if home == nil {
-		home = &c.core.Load().base
-	}
 	home.misses.Add(uint64(n))
 	race.Enable()
 }
@@ -80,17 +77,17 @@ func (c *Cache[T]) Stats() Stats {
 	return k.count()
 }
 
-// count needs no lock. It reads what came in before what went out, so that
-// under traffic Idle errs low, and never passes the limit.
+// count reads what came in before what went out, so that under traffic Idle errs
+// low, and never passes the limit. Without the locks it is only an estimate.
 //
 //go:norace
 func (k *core[T]) count() (st Stats) {
 	var stored uint64
 	for _, s := range *k.shards.Load() {
-		stored += s.puts.load() + s.shelf.puts.load()
+		stored += (s.turns.load()+1)/2 + s.pushes.load() + s.shelf.puts.load()
 	}
 	for _, s := range *k.shards.Load() {
-		st.Hits += s.hits.load() + s.shelf.hits.load()
+		st.Hits += s.turns.load()/2 + s.pops.load() + s.shelf.hits.load()
 		st.Misses += s.misses.Load()
 	}
 	st.Refused, st.Evicted = k.refused.Load(), k.evicted.Load()
