@@ -22,7 +22,7 @@ func TestEveryExperimentRuns(t *testing.T) {
 		names = append(names, e.Name)
 		t.Run(e.Name, func(t *testing.T) {
 			for i := range e.Workloads {
-				e.Workloads[i].Rounds = 1
+				shorten(&e.Workloads[i])
 			}
 			res, err := measure.Run(t.Context(), &e, measure.Options{Time: 100 * time.Microsecond, Scratch: t.TempDir()})
 			if err != nil {
@@ -36,6 +36,14 @@ func TestEveryExperimentRuns(t *testing.T) {
 			}
 		})
 	}
+}
+
+// shorten leaves one round, and the first of the settings whose larger values
+// only take longer to set up.
+func shorten(w *measure.Workload) {
+	w.Rounds = 1
+	w.Procs = w.Procs[:min(len(w.Procs), 1)]
+	w.Sweep.Values = w.Sweep.Values[:min(len(w.Sweep.Values), 1)]
 }
 
 func checkRows(t *testing.T, w *measure.WorkloadResult) {
