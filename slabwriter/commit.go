@@ -37,6 +37,7 @@ func (c *commitCounter) crowded(overlapped bool) bool {
 }
 
 func backOff() {
-	for range backOffSpins { //nolint:revive // the delay is the point, and must touch no memory
+	for range backOffSpins {
+		// Touch no memory.
 	}
 }

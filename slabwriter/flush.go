@@ -138,10 +138,7 @@ func (w *Writer) lose(cause error) {
 
 // stalled returns ErrStalled, with what is known of the reason.
 func (w *Writer) stalled(r *waiter) error {
-	if errors.Is(r.err, w.out.failure) {
-		return join(ErrStalled, r.err)
-	}
-	return join(ErrStalled, join(r.err, w.out.failure))
+	return join(join(r.err, w.out.failure), ErrStalled)
 }
 
 // switchOutput sends what is still queued to dst, with no waits used up.
@@ -166,7 +163,6 @@ func (w *Writer) stop(err error) {
 		w.queue.seal(s)
 		if s.lender != nil {
 			s.lender.finish(ErrClosed)
-			s.lender, s.buf = nil, nil
 		}
 	}
 	for r := w.flushes.head; r != nil; r = w.flushes.head {
@@ -178,12 +174,12 @@ func (w *Writer) stop(err error) {
 	}
 }
 
-// join is errors.Join that leaves a lone error as it is.
+// join is errors.Join that leaves a lone error as it is, and repeats nothing.
 func join(a, b error) error {
 	if a == nil {
 		return b
 	}
-	if b == nil {
+	if b == nil || errors.Is(a, b) {
 		return a
 	}
 	return errors.Join(a, b)

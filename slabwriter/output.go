@@ -83,16 +83,14 @@ func (o *output) deliver(s *slab) {
 	if !o.awaitCommits(s) {
 		return
 	}
-	err := o.repair()
-	if o.retired {
+	if o.repair(); o.retired {
 		return
 	}
 	o.batchEnd = o.nextBatchEnd(s)
 	o.unsent = s.buf[s.start(s.settled):s.start(o.batchEnd):s.start(o.batchEnd)]
-	if err == nil {
-		err = o.send()
-	}
-	if !o.retired {
+	if len(o.torn) > 0 {
+		o.settleBatch(o.failure) // nothing may follow half a record
+	} else if err := o.send(); !o.retired {
 		o.settleBatch(err)
 	}
 }

@@ -120,9 +120,12 @@ func (q *queue) add(record []byte, lane int) bool {
 
 // lend queues the lender's record without copying it.
 func (q *queue) lend(lender *waiter) {
-	lane := q.lastLane()
+	if lender.slab == nil {
+		lender.slab = newSlab(0, 1)
+	}
+	lender.slab.borrow(lender)
 	q.seal(q.tail)
-	q.push(borrowSlab(lender), lane)
+	q.push(lender.slab, q.lastLane())
 }
 
 func (q *queue) push(s *slab, lane int) {

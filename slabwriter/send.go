@@ -81,33 +81,29 @@ func (o *output) exit() {
 }
 
 // repair writes what must come before the next record: the rest of a torn one,
-// and a notice of drops. It fails if it leaves the destination in mid-record.
-func (o *output) repair() error {
+// and a notice of drops. What it cannot write stays owed.
+func (o *output) repair() {
 	w := o.w
 	if len(o.torn) > 0 {
 		o.unsent = o.torn
-		err := o.send()
-		if o.torn = o.unsent; err != nil || o.retired {
-			return err
+		if o.send() != nil || o.retired {
+			o.torn = o.unsent
+			return
 		}
 		o.torn = nil
 	}
 	dropped := w.unreported
 	if dropped == 0 {
-		return nil
+		return
 	}
 	w.mu.Unlock()
 	notice := o.notice(dropped)
-	if w.lock(); o.retired {
-		return nil
-	}
+	w.lock()
 	o.unsent = notice
-	err := o.send()
-	if o.retired || err != nil && len(o.unsent) == len(notice) {
-		return nil // still owed
+	untouched := o.send() != nil && len(o.unsent) == len(notice)
+	if !untouched && !o.retired {
+		o.torn, w.unreported = o.unsent, 0
 	}
-	o.torn, w.unreported = o.unsent, 0
-	return err
 }
 
 func (o *output) notice(dropped uint64) []byte {

@@ -83,11 +83,10 @@ func newSlab(size, procs int) *slab {
 	}
 }
 
-// borrowSlab returns a complete slab that is the lender's record itself.
-func borrowSlab(lender *waiter) *slab {
-	s := &slab{buf: lender.record, commits: make([]commitCounter, 1), borrowed: true, lender: lender}
+// borrow makes s a complete slab that is the lender's record itself.
+func (s *slab) borrow(lender *waiter) {
+	s.buf, s.borrowed, s.lender = lender.record, true, lender
 	s.reset(extentOf(lender.record), false)
-	return s
 }
 
 // open starts a new use of a free slab, with its first record.

@@ -30,8 +30,11 @@ type waiter struct {
 
 	list          *waitList
 	ahead, behind *waiter
-	wake          chan struct{}
-	timer         *time.Timer
+
+	// Kept from one use to the next.
+	slab  *slab // for a record that is not copied
+	wake  chan struct{}
+	timer *time.Timer
 }
 
 // finish ends the wait, adding err to any loss that r is to report.
@@ -93,8 +96,8 @@ func (w *Writer) recycle(r *waiter) {
 	case <-r.wake: // finished just as its timer fired
 	default:
 	}
+	*r = waiter{slab: r.slab, wake: r.wake, timer: r.timer}
 	if w.spare.len < maxSpareWaiters {
-		*r = waiter{wake: r.wake, timer: r.timer}
 		w.spare.push(r)
 	}
 }

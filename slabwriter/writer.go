@@ -175,6 +175,7 @@ func (w *Writer) acceptOversize(p []byte) error {
 	defer w.recycle(r)
 	w.queue.lend(r)
 	w.await(r, &forever, nil)
+	r.slab.buf = nil
 	return r.err
 }
 

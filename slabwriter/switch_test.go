@@ -1,0 +1,159 @@
+package slabwriter_test
+
+import (
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/percore/percore/slabwriter"
+)
+
+func TestSetDestinationFlushesTheOldOne(t *testing.T) {
+	old, next := &sink{t: t}, &sink{t: t}
+	w := open(t, old, slabwriter.Config{FlushInterval: time.Hour})
+	writeRecords(t, w, 0, 3)
+	wantEqual(t, "a nil destination is refused", w.SetDestination(nil) != nil, true)
+	wantErr(t, w.SetDestination(next), nil)
+	writeRecords(t, w, 3, 5)
+	wantErr(t, w.Close(), nil)
+	old.want(records(0, 3))
+	next.want(records(3, 5))
+	wantEqual(t, "calls to the old one", old.methods(), "Write Flush")
+}
+
+func TestSetDestinationLeavesAFailingOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old, _ := broken(t)
+		next, heal := broken(t)
+		w := open(t, old, slabwriter.Config{})
+		write(t, w, record(0))
+		wantErr(t, w.SetDestination(next), errDisk)
+		write(t, w, record(1))
+		time.AfterFunc(time.Second/2, heal) // RetryFor is whole again
+		wantErr(t, w.Flush(), nil)
+		next.want(record(1))
+		wantCounts(t, w, 1, 0, 1)
+	})
+}
+
+func TestSetDestinationAbandonsAHungCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old, release := hung(t)
+		next := slow(t, time.Second/2)
+		w := open(t, old, tenRecords(slabwriter.Config{BlockTimeout: time.Second}))
+		writeRecords(t, w, 0, 11) // the last uses up BlockTimeout
+		wantTakes(t, 5*time.Second, func() { wantErr(t, w.SetDestination(next), slabwriter.ErrStalled) })
+		writeRecords(t, w, 11, 40)
+		wantErr(t, w.Flush(), nil)
+		next.want(slices.Concat(records(2, 10), records(11, 40)))
+		release()
+		wantErr(t, w.Close(), nil)
+		synctest.Wait()
+		old.want(records(0, 2)) // the memory that it held was not reused
+		wantEqual(t, "calls to the old one", old.methods(), "Write")
+		wantCounts(t, w, 37, 1, 2)
+	})
+}
+
+func TestSetDestinationKeepsTheRestOfAHungSlab(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old, _ := hung(t)
+		next := &sink{t: t}
+		w := open(t, old, slabwriter.Config{MaxWrite: 1})
+		writeRecords(t, w, 0, 5)
+		switched := start(func() error { return w.SetDestination(next) })
+		advance(time.Second)
+		flushed := start(w.Flush)
+		wantErr(t, <-switched, slabwriter.ErrStalled)
+		wantErr(t, <-flushed, slabwriter.ErrStalled) // one of its records was lost
+		next.want(records(1, 5))
+		wantCounts(t, w, 4, 0, 1)
+	})
+}
+
+func TestSetDestinationAbandonsAHungSync(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old, next := &sink{t: t, onSync: func() error { time.Sleep(time.Hour); return nil }}, &sink{t: t}
+		w := open(t, old, slabwriter.Config{})
+		wantErr(t, w.Sync(), slabwriter.ErrStalled)
+		write(t, w, record(0))
+		wantTakes(t, 0, func() { wantErr(t, w.SetDestination(next), slabwriter.ErrStalled) })
+		wantErr(t, w.Close(), nil)
+		next.want(record(0))
+		advance(time.Hour)
+		wantEqual(t, "calls to the old one", old.methods(), "Flush Sync")
+	})
+}
+
+// cutAt returns a sink that takes so many bytes, and then fails until heal.
+func cutAt(t *testing.T, n int) (dst *sink, heal func()) {
+	dst, heal = broken(t)
+	later := dst.onWrite
+	dst.onWrite = func(call int, p []byte) (int, error) {
+		if call == 0 {
+			return n, errDisk
+		}
+		return later(call, p)
+	}
+	return dst, heal
+}
+
+func TestNewDestinationGetsNoPartOfARecord(t *testing.T) {
+	for retryFor, firstForNext := range map[time.Duration]int{time.Second: 3, time.Hour: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			old, _ := cutAt(t, 300)
+			next := &sink{t: t}
+			w := open(t, old, slabwriter.Config{RetryFor: retryFor})
+			writeRecords(t, w, 0, 3)
+			wantErr(t, w.SetDestination(next), errDisk)
+			write(t, w, record(3))
+			wantErr(t, w.Close(), nil)
+			next.want(records(firstForNext, 4))
+			wantCounts(t, w, uint64(5-firstForNext), 0, uint64(firstForNext-1))
+		})
+	}
+}
+
+func TestSameDestinationHasItsCutRecordFinished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst, heal := cutAt(t, 50)
+		w := open(t, dst, slabwriter.Config{})
+		write(t, w, record(0))
+		wantErr(t, w.SetDestination(dst), errDisk)
+		heal()
+		write(t, w.Urgent(), record(1))
+		dst.want(records(0, 2))
+	})
+}
+
+func TestOversizeWriteOutlastsItsAbandonedCall(t *testing.T) {
+	for _, abandon := range []func(*slabwriter.Writer) error{
+		(*slabwriter.Writer).Close,
+		func(w *slabwriter.Writer) error { return w.SetDestination(&sink{t: t}) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			dst, release := hung(t)
+			w := open(t, dst, tenRecords(slabwriter.Config{}))
+			result := startWrite(w, make([]byte, 5000))
+			wantErr(t, abandon(w), slabwriter.ErrStalled)
+			wantBlocked(t, result)
+			release()
+			wantErr(t, <-result, nil)
+			wantCounts(t, w, 0, 0, 1)
+		})
+	}
+}
+
+func TestSyncWorksAgainAfterASwitch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old := &sink{t: t, onSync: func() error { time.Sleep(time.Hour); return nil }}
+		w := open(t, old, slabwriter.Config{})
+		switched := make(chan error, 1)
+		time.AfterFunc(time.Second, func() { switched <- w.SetDestination(&sink{t: t}) })
+		wantErr(t, w.Sync(), slabwriter.ErrStalled)
+		wantErr(t, <-switched, slabwriter.ErrStalled)
+		wantErr(t, w.Sync(), nil)
+		advance(time.Hour)
+	})
+}
