@@ -2,6 +2,7 @@ package experiments_test
 
 import (
 	"io"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -42,6 +43,9 @@ func TestEveryExperimentRuns(t *testing.T) {
 // only take longer to set up.
 func shorten(w *measure.Workload) {
 	w.Rounds = 1
+	if w.Ops == 0 { // spares the trial runs
+		w.Ops = slices.Max(append([]int{32, runtime.GOMAXPROCS(0)}, w.Goroutines...))
+	}
 	w.Procs = w.Procs[:min(len(w.Procs), 1)]
 	w.Sweep.Values = w.Sweep.Values[:min(len(w.Sweep.Values), 1)]
 }

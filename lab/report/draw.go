@@ -192,6 +192,7 @@ func (l lineChart) svg() ([]byte, error) {
 	if !l.linear && p.Y.Min > 0 && p.Y.Max > logScaleSpan*p.Y.Min {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, unitTicks{unit: l.yUnit, log: true}
 		p.Y.Label.Text += " (log scale)"
+		p.Y.Min, p.Y.Max = math.Pow(10, math.Floor(math.Log10(p.Y.Min))), math.Pow(10, math.Ceil(math.Log10(p.Y.Max)))
 	} else {
 		p.Y.Min, p.Y.Max = min(p.Y.Min, 0), p.Y.Max*1.05
 	}
