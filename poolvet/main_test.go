@@ -18,9 +18,17 @@ func Greeting() []byte {
 	buf := bytepool.NewBuffer()
 	defer buf.Release()
 	buf.WriteString("hello")
-	return %s
+	return buf.Bytes()
+}
+
+func Copy() string {
+	buf := bytepool.NewBuffer()
+	defer buf.Release()
+	return buf.String()
 }
 `
+
+const finding = "user.go:9:2: a view of buf is returned, but the deferred Release at line 7 gives it back"
 
 // TestCommand runs the command both ways on a module outside the checkout.
 func TestCommand(t *testing.T) {
@@ -33,32 +41,26 @@ func TestCommand(t *testing.T) {
 		t.Fatalf("go build: %v\n%s", err, out)
 	}
 
-	for _, test := range []struct{ name, result, finding string }{
-		{"view", "buf.Bytes()", "user.go:9:2: a view of buf is returned, but the deferred Release at line 7 gives it back"},
-		{"copy", "[]byte(buf.String())", ""},
-	} {
-		dir := t.TempDir()
-		write(t, dir, "user.go", fmt.Sprintf(program, test.result))
-		write(t, dir, "go.mod", fmt.Sprintf("module user\ngo 1.26.0\nrequire %[1]s v0.0.0\nreplace %[1]s => %[2]q\n",
-			"github.com/percore/percore", library))
+	dir := t.TempDir()
+	write(t, dir, "user.go", program)
+	write(t, dir, "go.mod", fmt.Sprintf("module user\ngo 1.26.0\nrequire %[1]s v0.0.0\nreplace %[1]s => %[2]q\n",
+		"github.com/percore/percore", library))
 
-		for name, args := range map[string][]string{
-			"alone":   {tool, "./..."},
-			"vettool": {"go", "vet", "-vettool=" + tool, "./..."},
-		} {
-			t.Run(test.name+"/"+name, func(t *testing.T) {
-				cmd := exec.Command(args[0], args[1:]...)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
-				out, err := cmd.CombinedOutput()
-				_, failed := errors.AsType[*exec.ExitError](err)
-				switch {
-				case test.finding == "" && (err != nil || len(out) > 0):
-					t.Errorf("got %v and %q, want success and no output", err, out)
-				case test.finding != "" && (!failed || !strings.Contains(string(out), test.finding)):
-					t.Errorf("got %v and %q, want failure and %q", err, out, test.finding)
-				}
-			})
-		}
+	for name, args := range map[string][]string{
+		"alone":   {tool, "./..."},
+		"vettool": {"go", "vet", "-vettool=" + tool, "./..."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cmd := exec.Command(args[0], args[1:]...)
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
+			out, err := cmd.CombinedOutput()
+			if _, failed := errors.AsType[*exec.ExitError](err); !failed {
+				t.Errorf("got error %v, want a non-zero exit status", err)
+			}
+			if !strings.Contains(string(out), finding) || strings.Count(string(out), "gives it back") != 1 {
+				t.Errorf("got %q, want only %q", out, finding)
+			}
+		})
 	}
 }
 
