@@ -7,6 +7,8 @@ import "github.com/percore/percore/lab/measure"
 func All() []measure.Experiment {
 	return []measure.Experiment{
 		Pools(),
+		Bounded(),
+		Bytes(),
 		Writers(),
 		Primitives(),
 		Selectors(),
