@@ -87,9 +87,10 @@ func keptAfterMix(r *measure.Round, source byteSource) {
 		capPerLen := serveMix(source, sizes, cycle == 1)
 		kept := max(measure.LiveHeap()-base, 0)
 		r.Point(float64(cycle), kept)
-		if cycle == 1 {
+		switch cycle {
+		case 1:
 			r.Report("after-mix-B", kept)
-		} else if cycle == mixCycles {
+		case mixCycles:
 			r.Report("at-end-B", kept)
 			r.Report("cap/len", capPerLen)
 		}
