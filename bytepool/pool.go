@@ -16,7 +16,11 @@ import (
 	"github.com/percore/percore/internal/race"
 )
 
-const defaultMaxSize = 16 << 20
+const (
+	defaultMaxSize = 16 << 20
+	// cutShort stands in for the class that MaxSize falls inside.
+	cutShort = classes
+)
 
 // A Pool keeps idle byte slices for reuse. Each size class ages by itself: a
 // slice that is used once per garbage collection stays, and an idle one goes in
@@ -37,9 +41,10 @@ type Pool struct {
 	Zero bool
 
 	budget atomic.Pointer[cache.Budget]
-	// A class implies the capacity, so it keeps only the address. Class 0 also
-	// counts the slices that have no class.
-	classes [classes]cache.Cache[*byte]
+	// A class implies the capacity, so it keeps only the address. One above
+	// MaxSize is never started, so the fast paths need not know the limit.
+	// Class 0 also counts the slices that have no class.
+	classes [classes + 1]cache.Cache[*byte]
 }
 
 // Stats describes a [Pool]. Its counters never go down, and they add up exactly
@@ -68,27 +73,21 @@ func Put(b []byte) { defaultPool.Put(b) }
 // Get returns a slice of length n, whose capacity is at most 64 or 1.25n,
 // whichever is more. It panics where make would.
 func (p *Pool) Get(n int) []byte {
-	// A class that MaxSize cuts short is left to the slow path.
-	if class, size := classOf(uint(n)); cache.Bare && !p.Zero && class < classes && size <= p.maxSize() {
-		c := &p.classes[class]
-		id := proc.Pin()
-		if c.Has(id) {
-			if s := c.Shard(id); s.Open() {
-				if s.Full() {
+	return func() []byte { // a literal is inlined whatever its size
+		if class, size := classOf(uint(n)); cache.Bare && class < classes {
+			c := &p.classes[class]
+			id := proc.Pin()
+			if c.Has(id) {
+				if s := c.Shard(id); s.Open() && s.Full() {
 					it := s.Empty()
 					proc.Unpin(id)
-					return view(it.Value, size)[:n]
-				}
-				if s.CanPop() {
-					it := s.Pop()
-					proc.Unpin(id)
-					return view(it.Value, size)[:n]
+					return p.reuse(it.Value, n, size)
 				}
 			}
+			proc.Unpin(id)
 		}
-		proc.Unpin(id)
-	}
-	return p.getSlow(n)
+		return p.getSlow(n)
+	}()
 }
 
 func (p *Pool) getSlow(n int) []byte {
@@ -99,67 +98,66 @@ func (p *Pool) getSlow(n int) []byte {
 		return b
 	}
 	class, size := classOf(uint(n))
-	size = min(size, p.maxSize())
+	if size > p.maxSize() {
+		class, size = cutShort, p.maxSize()
+	}
 	c := p.started(class)
-	var it [1]cache.Item[*byte]
-	if c.Take(it[:]) == 0 {
+	it, ok := c.TakeOne()
+	if !ok {
 		c.Miss(1)
 		return make([]byte, n, size)
 	}
-	it[0].Tag.Get()
-	b := view(it[0].Value, size)
+	it.Tag.Get()
+	return p.reuse(it.Value, n, size)
+}
+
+func (p *Pool) reuse(first *byte, n int, size uint) []byte {
+	b := unsafe.Slice(first, size)
 	if p.Zero {
 		clear(b)
 	}
 	return b[:n]
 }
 
-func view(first *byte, size uint) []byte { return unsafe.Slice(first, size) }
-
 // Put gives b's whole array, up to its capacity, to the pool; the caller must
 // not use it afterwards. b need not have come from Get. One whose capacity is
 // between two classes is kept, and counted, as the smaller.
 func (p *Pool) Put(b []byte) {
-	if class, size := classOf(uint(cap(b))); cache.Bare && size == uint(cap(b)) && size <= p.maxSize() {
-		c, it := &p.classes[class], cache.Item[*byte]{Value: unsafe.SliceData(b)}
-		id := proc.Pin()
-		if c.Has(id) {
-			if s := c.Shard(id); s.Open() {
-				if !s.Full() {
-					s.Fill(it)
-					proc.Unpin(id)
-					return
-				}
-				if s.CanPush() {
-					s.Push(it)
+	func() { // a literal is inlined whatever its size
+		if class, size := classOf(uint(cap(b))); cache.Bare && size == uint(cap(b)) {
+			c := &p.classes[class]
+			id := proc.Pin()
+			if c.Has(id) {
+				if s := c.Shard(id); s.Open() && !s.Full() {
+					s.Fill(cache.Item[*byte]{Value: unsafe.SliceData(b)})
 					proc.Unpin(id)
 					return
 				}
 			}
+			proc.Unpin(id)
 		}
-		proc.Unpin(id)
-	}
-	p.putSlow(b)
+		p.putSlow(b)
+	}()
 }
 
 func (p *Pool) putSlow(b []byte) {
 	capacity := uint(cap(b))
 	class, size := classOf(capacity)
-	exact := capacity == min(size, p.maxSize())
-	if !exact && class == 0 || capacity > p.maxSize() {
-		if c := p.started(0); capacity > 0 {
-			c.Refuse()
-		}
+	switch {
+	case capacity == 0:
+		p.validate()
 		return
-	}
-	if !exact {
+	case capacity > p.maxSize() || capacity < min(minSize, p.maxSize()):
+		p.started(0).Refuse()
+		return
+	case capacity == size:
+	case capacity == p.maxSize():
+		class = cutShort
+	default:
 		class--
 	}
 	c := p.started(class)
-	it := [1]cache.Item[*byte]{{Tag: check.PutScratch(b), Value: unsafe.SliceData(b)}}
-	if c.Give(it[:]) == 0 {
-		it[0].Tag.Drop()
-	}
+	c.GiveOne(cache.Item[*byte]{Tag: check.PutScratch(b), Value: unsafe.SliceData(b)})
 }
 
 // Stats returns the pool's counts.
@@ -191,7 +189,12 @@ func (p *Pool) maxSize() uint {
 }
 
 // weight returns the capacity of the slices of a class in use.
-func (p *Pool) weight(class uint) int64 { return int64(min(sizeOf(class), p.maxSize())) }
+func (p *Pool) weight(class uint) int64 {
+	if class == cutShort {
+		return int64(p.maxSize())
+	}
+	return int64(sizeOf(class))
+}
 
 func (p *Pool) started(class uint) *cache.Cache[*byte] {
 	c := &p.classes[class]

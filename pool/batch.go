@@ -20,19 +20,14 @@ func (p *Pool[T]) GetMany(dst []T) {
 // PutMany is a Put of each element of src, at a fraction of the cost. It clears
 // src. If Reset panics, the elements that it had not reached remain there.
 func (p *Pool[T]) PutMany(src []T) {
-	p.started()
-	ready := 0 // src[:ready] needs no admitting
-	if cache.Bare && p.Reset == nil {
-		for ready < len(src) && firstWord(src[ready]) != 0 {
+	c := p.started()
+	ready := 0 // src[:ready] is admitted
+	if cache.Bare {
+		for p.Reset == nil && ready < len(src) && firstWord(src[ready]) != 0 {
 			ready++
 		}
+		defer func() { c.Give(cache.Items(src[:ready])) }()
 	}
-	if ready == len(src) {
-		p.putAdmitted(src)
-		return
-	}
-
-	defer func() { p.putAdmitted(src[:ready]) }()
 	var zero T
 	for i := ready; i < len(src); i++ {
 		x := src[i]
@@ -43,11 +38,5 @@ func (p *Pool[T]) PutMany(src []T) {
 			src[ready] = x
 			ready++
 		}
-	}
-}
-
-func (p *Pool[T]) putAdmitted(src []T) {
-	if cache.Bare {
-		p.give(cache.Items(src))
 	}
 }

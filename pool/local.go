@@ -35,13 +35,13 @@ func (p *Pool[T]) Local() *Local[T] {
 
 // Get returns an object from l, or else from the pool.
 func (l *Local[T]) Get() T {
-	return func() (x T) { // inlined, as in Pool.Get
+	return inlineGet(func() (x T) {
 		if l.full && !check.Enabled {
 			x, l.slot.Value, l.full = l.slot.Value, x, false
 			return x
 		}
 		return l.getSlow()
-	}()
+	})
 }
 
 func (l *Local[T]) getSlow() T {
@@ -61,13 +61,13 @@ func (l *Local[T]) getSlow() T {
 
 // Put is like [Pool.Put], Reset included, but keeps x in l.
 func (l *Local[T]) Put(x T) {
-	func(x T) { // inlined, as in Pool.Get
+	inlinePut(x, func(x T) {
 		if word := firstWord(x); word != 0 && l.plain && !l.full {
 			l.slot.Value, l.full = x, true
 			return
 		}
 		l.putSlow(x)
-	}(x)
+	})
 }
 
 func (l *Local[T]) putSlow(x T) {
@@ -78,14 +78,14 @@ func (l *Local[T]) putSlow(x T) {
 	if !ok {
 		return
 	}
-	it := cache.Item[T]{Tag: check.Put(x), Value: x}
+	it := item(x)
 	if !l.full {
 		l.slot, l.full = it, true
 		return
 	}
 	if l.len == localDepth {
 		l.len = localDepth / 2
-		l.pool.give(l.stack[l.len:])
+		l.pool.started().Give(l.stack[l.len:])
 	}
 	l.stack[l.len] = it
 	l.len++
@@ -93,13 +93,12 @@ func (l *Local[T]) putSlow(x T) {
 
 // Flush hands all of l's objects to the pool. l stays usable.
 func (l *Local[T]) Flush() {
-	l.pool.give(l.stack[:l.len])
-	l.len = 0
+	c := l.pool.started()
+	c.Give(l.stack[:l.len])
 	if l.full {
-		it := [1]cache.Item[T]{l.slot}
-		l.slot, l.full = cache.Item[T]{}, false
-		l.pool.give(it[:])
+		c.GiveOne(l.slot)
 	}
+	l.slot, l.full, l.len = cache.Item[T]{}, false, 0
 }
 
 // noCopy makes go vet flag copies of the struct that holds it.

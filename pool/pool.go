@@ -64,9 +64,7 @@ type Stats struct {
 // Get returns an idle object, or else the result of New. The pool keeps no
 // reference to it, and the caller need not give it back.
 func (p *Pool[T]) Get() T {
-	// A function literal is inlined whatever its size, and hides that size from
-	// Get. So all of this lands in the caller, which makes it a quarter faster.
-	return func() T {
+	return inlineGet(func() T {
 		c := &p.cache // a nil p must panic before the pin
 		if cache.Bare {
 			id := proc.Pin()
@@ -87,7 +85,7 @@ func (p *Pool[T]) Get() T {
 			proc.Unpin(id)
 		}
 		return p.getSlow()
-	}()
+	})
 }
 
 func (p *Pool[T]) getSlow() T {
@@ -108,10 +106,9 @@ func (p *Pool[T]) GetIdle() (T, bool) {
 }
 
 func (p *Pool[T]) takeOne() (T, bool) {
-	var it [1]cache.Item[T]
-	ok := p.started().Take(it[:]) == 1
-	it[0].Tag.Get()
-	return it[0].Value, ok
+	it, ok := p.started().TakeOne()
+	it.Tag.Get()
+	return it.Value, ok
 }
 
 func (p *Pool[T]) miss() (x T) {
@@ -126,7 +123,7 @@ func (p *Pool[T]) miss() (x T) {
 // have come from Get. A nil pointer, slice, map, channel, function or interface
 // is ignored.
 func (p *Pool[T]) Put(x T) {
-	func(x T) { // inlined, as in Get
+	inlinePut(x, func(x T) {
 		if word := firstWord(x); word == 0 || p.Reset != nil || !cache.Bare {
 			var ok bool
 			if x, ok = p.admit(x); !ok {
@@ -152,25 +149,13 @@ func (p *Pool[T]) Put(x T) {
 			proc.Unpin(id)
 		}
 		p.putSlow(x)
-	}(x)
+	})
 }
 
-func (p *Pool[T]) putSlow(x T) {
-	it := [1]cache.Item[T]{{Tag: check.Put(x), Value: x}}
-	p.give(it[:])
-}
+func (p *Pool[T]) putSlow(x T) { p.started().GiveOne(item(x)) }
 
-// give moves items into the cache, or drops them. Either way it clears them.
-func (p *Pool[T]) give(items []cache.Item[T]) {
-	dropRefused(items[p.started().Give(items):])
-}
-
-func dropRefused[T any](items []cache.Item[T]) {
-	for i := range items {
-		items[i].Tag.Get()
-		items[i] = cache.Item[T]{}
-	}
-}
+// item makes x idle.
+func item[T any](x T) cache.Item[T] { return cache.Item[T]{Tag: check.Put(x), Value: x} }
 
 // admit returns what to keep in place of x, if anything, and counts a refusal.
 func (p *Pool[T]) admit(x T) (T, bool) {
@@ -203,8 +188,7 @@ func (p *Pool[T]) Prewarm(n int) {
 	}
 	for range n {
 		if x, ok := p.admit(p.New()); ok {
-			it := [1]cache.Item[T]{{Tag: check.Put(x), Value: x}}
-			dropRefused(it[c.Share(it[:]):])
+			c.Share(item(x))
 		}
 	}
 }

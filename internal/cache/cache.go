@@ -121,35 +121,44 @@ func (c *Cache[T]) Take(dst []Item[T]) (n int) {
 	return n
 }
 
-// Give stores as much of src as the quota allows, and returns how much. It
-// clears those items, and counts the others as refused.
+// TakeOne is Take for one object.
+func (c *Cache[T]) TakeOne() (Item[T], bool) {
+	var one [1]Item[T]
+	n := c.Take(one[:])
+	return one[0], n == 1
+}
+
+// Give stores as much of src as the quota allows, refuses the rest, and clears src.
 //
 //go:norace
-func (c *Cache[T]) Give(src []Item[T]) (n int) {
+func (c *Cache[T]) Give(src []Item[T]) {
 	depart(src)
 	race.Disable()
 	k := c.core.Load()
 	id := proc.Pin()
 	home := c.home(id)
 	if home.Open() {
-		n = k.givePrivate(home, src)
+		src = src[k.givePrivate(home, src):]
 	}
-	if c.leave(id, home); n < len(src) {
-		n += k.shelve(home, src[n:])
+	if c.leave(id, home); len(src) > 0 {
+		k.shelve(home, src)
 	}
 	race.Enable()
-	return n
 }
 
-// Share is Give for objects that must stay within every processor's reach.
+// GiveOne is Give for one object.
+func (c *Cache[T]) GiveOne(it Item[T]) { c.Give([]Item[T]{it}) }
+
+// Share is GiveOne for an object that must stay within every processor's reach.
 //
 //go:norace
-func (c *Cache[T]) Share(src []Item[T]) int {
+func (c *Cache[T]) Share(it Item[T]) {
+	src := []Item[T]{it}
 	depart(src)
 	race.Disable()
-	defer race.Enable()
 	k := c.core.Load()
-	return k.shelve(&k.base, src)
+	k.shelve(&k.base, src)
+	race.Enable()
 }
 
 // leave unpins, and does any upkeep that is due.

@@ -78,10 +78,11 @@ func (k *core[T]) takeShelved(home *Shard[T], dst []Item[T]) (n int) {
 	return n
 }
 
-// shelve moves as much of src to home's shelf as the quota allows.
+// shelve moves as much of src to home's shelf as the quota allows, and
+// refuses the rest.
 //
 //go:norace
-func (k *core[T]) shelve(home *Shard[T], src []Item[T]) int {
+func (k *core[T]) shelve(home *Shard[T], src []Item[T]) {
 	n := k.Quota.charge(len(src))
 	if n > 0 {
 		sh := &home.shelf
@@ -93,6 +94,9 @@ func (k *core[T]) shelve(home *Shard[T], src []Item[T]) int {
 	}
 	if n < len(src) {
 		k.refused.Add(uint64(len(src) - n))
+		for i := n; i < len(src); i++ {
+			src[i].Tag.Drop()
+			src[i] = Item[T]{}
+		}
 	}
-	return n
 }
