@@ -6,7 +6,7 @@ import "unsafe"
 // would that is then descheduled. Calling resume does the rest.
 func (w *Writer) Reserve(record []byte) (resume func()) {
 	s, size := w.queue.lanes[0].Load(), extentOf(record)
-	end := extent(s.cursor.Add(uint64(size)))
+	end := s.reserve(size)
 	if !s.holds(end) {
 		return func() { s.endAt(end - size) }
 	}
@@ -19,11 +19,7 @@ func (w *Writer) Reserve(record []byte) (resume func()) {
 // LoadLane stops a producer before its first step, holding the open slab.
 // Calling resume tries to add a record to that slab.
 func (w *Writer) LoadLane() (resume func(record []byte) bool) {
-	s := w.queue.lanes[0].Load()
-	return func(record []byte) bool {
-		ok, _ := s.append(record, 0)
-		return ok
-	}
+	return w.queue.lanes[0].Load().append
 }
 
 // Lock takes the Writer's mutex.

@@ -89,10 +89,8 @@ func (q *queue) append(record []byte, lane int) bool {
 		return false
 	}
 	// Look first, so that a long record leaves the slab open for short ones.
-	if s.holds(extent(s.cursor.Load()) + extentOf(record)) {
-		if ok, _ := s.append(record, 0); ok {
-			return true
-		}
+	if s.holds(extent(s.cursor.Load())+extentOf(record)) && s.append(record) {
+		return true
 	}
 	if !s.holds(extent(s.cursor.Load())) {
 		q.seal(s)

@@ -114,20 +114,23 @@ func (s *slab) holds(e extent) bool {
 	return e.bytes()+startSize*uint64(e.records()) <= uint64(len(s.buf))+startSize
 }
 
-// append adds a record for processor id, unless that overflows the slab. It
-// also reports whether the caller should back off.
-func (s *slab) append(record []byte, id int) (ok, crowded bool) {
+// append adds a record, unless that overflows the slab. Writer.Write has the
+// same steps inline, which is worth a twentieth of its time.
+func (s *slab) append(record []byte) bool {
 	size := extentOf(record)
-	end := extent(s.cursor.Add(uint64(size)))
+	end := s.reserve(size)
 	if !s.holds(end) {
 		s.endAt(end - size)
-		return false, false
+		return false
 	}
 	s.fill(end-size, record)
-	own := &s.commits[id&(len(s.commits)-1)]
-	own.Add(uint64(size))
-	return true, own.crowded(s.cursor.Load() != uint64(end))
+	s.counter(0).Add(uint64(size))
+	return true
 }
+
+func (s *slab) reserve(size extent) (end extent) { return extent(s.cursor.Add(uint64(size))) }
+
+func (s *slab) counter(id int) *commitCounter { return &s.commits[id&(len(s.commits)-1)] }
 
 func (s *slab) fill(at extent, record []byte) {
 	binary.LittleEndian.PutUint32(s.buf[len(s.buf)-startSize*at.records():], uint32(at.bytes()))

@@ -105,14 +105,22 @@ func (w *Writer) Write(p []byte) (int, error) {
 	// half-copied record behind a thousand other goroutines.
 	id := proc.Pin()
 	lane := id & (len(w.queue.lanes) - 1)
-	var ok, crowded bool
-	if s := w.queue.lanes[lane].Load(); s != nil {
-		ok, crowded = s.append(p, id)
-	}
-	proc.Unpin(id)
-	if !ok {
+	s := w.queue.lanes[lane].Load()
+	if s == nil {
+		proc.Unpin(id)
 		return w.writeSlow(p, lane)
 	}
+	size, own := extentOf(p), s.counter(id)
+	end := s.reserve(size)
+	if !s.holds(end) {
+		s.endAt(end - size)
+		proc.Unpin(id)
+		return w.writeSlow(p, lane)
+	}
+	s.fill(end-size, p)
+	own.Add(uint64(size))
+	crowded := own.crowded(s.cursor.Load() != uint64(end))
+	proc.Unpin(id)
 	if crowded {
 		backOff()
 	}
