@@ -133,6 +133,7 @@ func (s *session) run(ctx context.Context) error {
 			if err := s.format.Experiment(s.stdout, result); err != nil {
 				return err
 			}
+			s.warnOfOneCore(result)
 		}
 		if ctx.Err() != nil {
 			s.status = exitInterrupted
@@ -168,6 +169,18 @@ func (s *session) warnOfSettings() {
 	}
 	if s.Rounds < measure.MinRounds {
 		s.warn("Fewer than %d rounds give no intervals, and so no verdicts.", measure.MinRounds)
+	}
+}
+
+func (s *session) warnOfOneCore(r *measure.Result) {
+	var workloads []string
+	for _, w := range r.Workloads {
+		if slices.ContainsFunc(w.Cases, func(c *measure.Case) bool { return c.OneCore }) {
+			workloads = append(workloads, w.Name)
+		}
+	}
+	if workloads != nil {
+		s.warn("In %s (%s), goroutines hardly ran side by side, which hides contention. Is the machine busy?", r.Name, strings.Join(workloads, ", "))
 	}
 }
 

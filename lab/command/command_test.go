@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/percore/percore/lab/measure"
 	"github.com/percore/percore/lab/report"
@@ -108,6 +109,25 @@ func TestWarnsOfMoreProcsThanCores(t *testing.T) {
 	o := lab(t.Context(), t, twoFakes, "first", "-format=json", fmt.Sprint("-procs=1,", runtime.NumCPU()+1))
 	if w := o.report(t).Warnings; len(w) != 1 || !strings.Contains(w[0], "exceeds") || !strings.Contains(o.stderr, w[0]) {
 		t.Errorf("warnings %q, stderr %q", w, o.stderr)
+	}
+}
+
+func TestOneCoreWarnsAndWithholdsVerdicts(t *testing.T) {
+	if runtime.NumCPU() < 2 {
+		t.Skip("nothing can run side by side")
+	}
+	asleep := func(r *measure.Round) { r.Parallel(func(_, _ int) { time.Sleep(20 * time.Millisecond) }) }
+	e := measure.Experiment{
+		Name:      "e",
+		Workloads: []measure.Workload{{Name: "w", Ops: 2, Procs: []int{1, 2}, Contenders: []measure.Contender{{Name: "a", Run: asleep}}}},
+	}
+	for procs := 1; procs <= 2; procs++ {
+		e.Claims = append(e.Claims, measure.Claim{Of: measure.Ref{Workload: "w", Contender: "a", Procs: procs}, Holds: measure.AtLeast(0)})
+	}
+	o := lab(t.Context(), t, []measure.Experiment{e}, "-format=json")
+	f := o.report(t).Experiments[0].Findings
+	if f[0].Verdict != measure.Holds || f[1].Verdict != measure.TooNoisy || !strings.Contains(o.stderr, "In e (w), goroutines hardly") {
+		t.Errorf("verdicts %q and %q, stderr %q", f[0].Verdict, f[1].Verdict, o.stderr)
 	}
 }
 

@@ -27,7 +27,7 @@ func Bounded() measure.Experiment {
 			Contenders: boundedJob{objects: 4}.contenders(),
 		}, {
 			Name: "saturated", About: "At most 4 objects, each held across a yield, so that most Gets wait",
-			Goroutines: []int{64},
+			Goroutines: []int{64}, FixedGoroutines: true,
 			Contenders: boundedJob{objects: 4, yield: true}.contenders(),
 		}},
 		Claims: []measure.Claim{

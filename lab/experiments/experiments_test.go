@@ -25,7 +25,7 @@ func TestEveryExperimentRuns(t *testing.T) {
 			for i := range e.Workloads {
 				shorten(&e.Workloads[i])
 			}
-			res, err := measure.Run(t.Context(), &e, measure.Options{Time: 100 * time.Microsecond, Scratch: t.TempDir()})
+			res, err := measure.Run(t.Context(), &e, measure.Options{Rounds: 1, Time: 100 * time.Microsecond, Scratch: t.TempDir()})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -39,10 +39,9 @@ func TestEveryExperimentRuns(t *testing.T) {
 	}
 }
 
-// shorten leaves one round, and the first of the settings whose larger values
-// only take longer to set up.
+// shorten leaves few operations, and the first of the settings whose larger
+// values only take longer to set up.
 func shorten(w *measure.Workload) {
-	w.Rounds = 1
 	if w.Ops == 0 { // spares the trial runs
 		w.Ops = slices.Max(append([]int{32, runtime.GOMAXPROCS(0)}, w.Goroutines...))
 	}

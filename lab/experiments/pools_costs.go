@@ -23,7 +23,7 @@ func poolsCosts() []measure.Workload {
 	}
 	return []measure.Workload{{
 		Name: "idle", About: "100 Gets, then 100 Puts, with many more objects idle; an operation is one object",
-		Sweep:      measure.Sweep{Name: "idle", Values: []int{1000, 1_000_000}},
+		Sweep:      measure.Sweep{Name: "objects", Values: []int{1000, 1_000_000}},
 		Contenders: bothPools(burstAboveIdle),
 	}, {
 		Name: "wander", About: "Objects created for one task that works on each processor in turn",

@@ -42,7 +42,7 @@ type Verdict string
 const (
 	Holds       Verdict = "holds"            // wholly inside
 	DoesNotHold Verdict = "does not hold"    // wholly outside
-	TooNoisy    Verdict = "too noisy to say" // across an end, or too few rounds
+	TooNoisy    Verdict = "too noisy to say" // across an end, too few rounds, or Case.OneCore
 	NotMeasured Verdict = "not measured"     // its figures were not part of the run
 )
 
@@ -70,15 +70,17 @@ func (ref Ref) matches(c *Case) bool {
 		cmp.Or(ref.Param, c.Param) == c.Param
 }
 
-// row returns the row that ref names in w, or nil.
-func (w *WorkloadResult) row(ref Ref) *Row {
+// caseOf returns the case that ref names in w, which is empty if it was not run.
+func (w *WorkloadResult) caseOf(ref Ref) *Case {
 	for _, c := range slices.Backward(w.Cases) {
 		if ref.matches(c) {
-			return c.Row(ref.Contender)
+			return c
 		}
 	}
-	return nil
+	return new(Case)
 }
+
+func (w *WorkloadResult) row(ref Ref) *Row { return w.caseOf(ref).Row(ref.Contender) }
 
 // Metric returns the figure that ref names, or nil if it was not measured.
 func (r *Result) Metric(ref Ref) *Metric {
@@ -101,6 +103,10 @@ func (r *Result) judge(c Claim) Finding {
 		f.Unit, f.Measured = m.Unit, &m.Estimate
 	}
 	f.Verdict = c.Holds.verdict(f.Measured)
+	onOneCore := func(ref Ref) bool { return r.Workload(ref.Workload).caseOf(ref).OneCore }
+	if f.Measured != nil && slices.ContainsFunc(c.refs(), onOneCore) {
+		f.Verdict = TooNoisy
+	}
 	return f
 }
 

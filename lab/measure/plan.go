@@ -39,7 +39,7 @@ func (o Options) plans(e *Experiment) []plan {
 		}
 		p := plan{Workload: w, cases: o.cases(w), rounds: o.Rounds}
 		if w.Rounds > 0 {
-			p.rounds = w.Rounds
+			p.rounds = min(w.Rounds, o.Rounds)
 		}
 		matched := false
 		for i, c := range w.Contenders {

@@ -36,6 +36,9 @@ type Case struct {
 	Goroutines int    `json:"goroutines"`
 	Param      int    `json:"param,omitempty"`
 	Rows       []*Row `json:"contenders"`
+	// OneCore says that the goroutines should have run side by side, and
+	// those of no contender did. The machine was probably busy.
+	OneCore bool `json:"one_core,omitempty"`
 }
 
 // A Row is one contender's figures in one case.

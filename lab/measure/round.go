@@ -27,6 +27,7 @@ type Round struct {
 	points  []Point
 
 	timed         bool
+	parallel      bool // Parallel had more than one core to use
 	wall, cpu     time.Duration
 	allocs, bytes uint64
 
@@ -49,6 +50,7 @@ func (r *Round) Parallel(loop func(g, n int)) { r.ParallelThen(loop, func() {}) 
 func (r *Round) ParallelThen(loop func(g, n int), finish func()) {
 	total, goroutines := r.N, r.Goroutines
 	line := newStartLine(min(goroutines, r.Procs, runtime.NumCPU()))
+	r.parallel = line.runners > 1
 	var ready, done sync.WaitGroup
 	ready.Add(goroutines)
 	for g := range goroutines {

@@ -48,10 +48,11 @@ type runner struct {
 // A cell is one contender in one case, with what its rounds have recorded.
 type cell struct {
 	Contender
-	setting *Case
-	row     *Row
-	n       int // Round.N
-	series  [][]Point
+	setting  *Case
+	row      *Row
+	n        int // Round.N
+	series   [][]Point
+	parallel bool
 }
 
 func (r *runner) run() (*WorkloadResult, error) {
@@ -88,8 +89,21 @@ func (r *runner) run() (*WorkloadResult, error) {
 				c.row.Ratio = ratio(cells[0].row.Metric(w.Unit), c.row.Metric(w.Unit))
 			}
 		}
+		cells[0].setting.OneCore = onOneCore(cells)
 	}
 	return w, nil
+}
+
+func onOneCore(cells []*cell) bool {
+	// A mutex may keep its own goroutines below this, but not everyone's.
+	const sideBySide = 1.3
+	parallel, most := false, 0.0
+	for _, c := range cells {
+		if c.parallel {
+			parallel, most = true, max(most, c.row.Metric(Cores).Median)
+		}
+	}
+	return parallel && most < sideBySide
 }
 
 // step adds one round to c.
@@ -108,7 +122,7 @@ func (r *runner) step(c *cell) error {
 		all := c.row.Metric(m.unit)
 		all.Rounds = append(all.Rounds, m.value)
 	}
-	c.row.Ops = round.N
+	c.row.Ops, c.parallel = round.N, round.parallel
 	c.series = append(c.series, round.points)
 	return nil
 }

@@ -163,6 +163,16 @@ func TestCases(t *testing.T) {
 	}
 }
 
+func TestWorkloadLimitsRounds(t *testing.T) {
+	w := untimed("w", scripted("a", 1))
+	w.Rounds = 3
+	for asked, want := range map[int]int{1: 1, 9: 3} {
+		if got := len(measureWorkload(t, w, measure.Options{Rounds: asked}).Cases[0].Rows[0].Metric("cost").Rounds); got != want {
+			t.Errorf("asked for %d rounds: got %d, want %d", asked, got, want)
+		}
+	}
+}
+
 func TestPatternsKeepTheBaseline(t *testing.T) {
 	base, a, b := scripted("base", 1), scripted("a1", 1), scripted("b1", 1)
 	e := experiment(untimed("yes", base, a, b), untimed("yes-but-no-b", base, a), untimed("no", base, a, b))

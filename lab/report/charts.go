@@ -98,7 +98,7 @@ func latencyLines(c *measure.Case, title string) lineChart {
 }
 
 func seriesLines(w *measure.WorkloadResult, c *measure.Case, title string) lineChart {
-	l := lineChart{title: title, xLabel: heading(w.SeriesX), xUnit: w.SeriesX, yLabel: heading(w.SeriesY), yUnit: w.SeriesY, linear: true}
+	l := lineChart{title: title, xLabel: heading(w.SeriesX), xUnit: w.SeriesX, yLabel: heading(w.SeriesY), yUnit: w.SeriesY}
 	for _, row := range c.Rows {
 		l.add(row, row.Series)
 	}

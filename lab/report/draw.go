@@ -137,7 +137,6 @@ type lineChart struct {
 	xLabel, yLabel string
 	xUnit, yUnit   string
 	ticks          []string // if set, the names of x = 0, 1 and so on
-	linear         bool     // never use a logarithmic y axis
 	lines          []line
 }
 
@@ -189,7 +188,7 @@ func (l lineChart) svg() ([]byte, error) {
 		p.Add(stroke, dots)
 		legend.Add(line.name, stroke, dots)
 	}
-	if !l.linear && p.Y.Min > 0 && p.Y.Max > logScaleSpan*p.Y.Min {
+	if p.Y.Min > 0 && p.Y.Max > logScaleSpan*p.Y.Min {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, unitTicks{unit: l.yUnit, log: true}
 		p.Y.Label.Text += " (log scale)"
 		p.Y.Min, p.Y.Max = math.Pow(10, math.Floor(math.Log10(p.Y.Min))), math.Pow(10, math.Ceil(math.Log10(p.Y.Max)))
