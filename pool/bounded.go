@@ -79,13 +79,13 @@ type Bounded[T any] struct {
 	// and then searches the idle lists; Release makes an object idle and then
 	// looks at it. So one of them always sees the other.
 	queueing atomic.Bool
+	closed   atomic.Bool // written under mu
 	schedule tick.Schedule
 	_        proc.Pad
 
 	mu      sync.Mutex
 	places  int // objects alive, counting those that New or Destroy is working on
 	waiters waitQueue[T]
-	closed  bool
 	counts  BoundedStats    // Gets of new objects, Created, Destroyed and Waits
 	drained []chan struct{} // of Shutdowns, closed when places is 0
 
@@ -103,7 +103,7 @@ type BoundedStats struct {
 	Created   uint64        `json:"created"`
 	Destroyed uint64        `json:"destroyed"`
 	Waits     uint64        `json:"waits"`        // Gets that had to wait, whatever came of it
-	WaitTime  time.Duration `json:"wait_time_ns"` // of all finished waits
+	WaitTime  time.Duration `json:"wait_time_ns"` // of all finished waits; it stops at the largest Duration
 }
 
 // NewBounded returns an empty pool, or an error that names the bad field.
@@ -146,8 +146,9 @@ func (b *Bounded[T]) get(ctx context.Context, wait bool) (Lease[T], error) {
 }
 
 func (b *Bounded[T]) getSlow(ctx context.Context, wait bool) (Lease[T], error) {
+	done := ctx.Done() // the user's code, so not under mu
 	b.mu.Lock()
-	if b.closed {
+	if b.closed.Load() {
 		b.mu.Unlock()
 		return Lease[T]{}, ErrClosed
 	}
@@ -161,7 +162,9 @@ func (b *Bounded[T]) getSlow(ctx context.Context, wait bool) (Lease[T], error) {
 	case granted:
 		b.unlock()
 	case wait:
-		g = b.wait(ctx)
+		if g = b.wait(done); g.cancelled {
+			g.err = ctx.Err()
+		}
 	default:
 		b.unlock()
 		g.err = ErrExhausted
@@ -176,11 +179,12 @@ func (b *Bounded[T]) getSlow(ctx context.Context, wait bool) (Lease[T], error) {
 	return Lease[T]{o, 0}, nil
 }
 
-// A grant is what a Get is given: a lease, a place to make an object in, or an error.
+// A grant is the answer to a Get. It has one field set.
 type grant[T any] struct {
-	lease Lease[T]
-	place bool
-	err   error
+	lease     Lease[T]
+	place     bool // to make an object in
+	cancelled bool // the Get's context has ended
+	err       error
 }
 
 // nextGrant takes an idle object or a free place. The caller holds mu, and
@@ -196,36 +200,49 @@ func (b *Bounded[T]) nextGrant() (grant[T], bool) {
 	return grant[T]{}, false
 }
 
-// unlock serves those who wait with whatever has come free, and releases mu.
-func (b *Bounded[T]) unlock() {
+// serve passes what has come free to those who wait and still want it. The
+// caller holds mu.
+func (b *Bounded[T]) serve() {
 	for b.waiters.len > 0 {
-		g, ok := b.nextGrant()
-		if !ok {
-			break
+		w, g, ok := b.waiters.first, grant[T]{cancelled: true}, true
+		select {
+		case <-w.done:
+		default:
+			g, ok = b.nextGrant()
 		}
-		b.waiters.serve(g)
+		if !ok {
+			return
+		}
+		b.waiters.answer(w, g)
 	}
-	if b.closed && b.places == 0 {
+}
+
+// unlock brings Shutdowns and queueing up to date, and releases mu.
+func (b *Bounded[T]) unlock() {
+	closed := b.closed.Load()
+	if closed && b.places == 0 {
 		for _, c := range b.drained {
 			close(c)
 		}
 		b.drained = nil
 	}
-	if queueing := b.closed || b.waiters.len > 0; queueing != b.queueing.Load() {
+	if queueing := closed || b.waiters.len > 0; queueing != b.queueing.Load() {
 		b.queueing.Store(queueing)
 	}
 	b.mu.Unlock()
 }
 
 // Prewarm makes idle objects until n, or Max if that is less, are alive. It
-// fails with New's error, ctx's error or [ErrClosed].
+// makes no more than that, even if some are destroyed meanwhile. It fails with
+// New's error, ctx's error or [ErrClosed].
 func (b *Bounded[T]) Prewarm(ctx context.Context, n int) error {
-	for {
+	n = min(n, b.cfg.Max)
+	for made := 0; ; made++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		b.mu.Lock()
-		closed, more := b.closed, b.places < min(n, b.cfg.Max)
+		closed, more := b.closed.Load(), max(b.places, made) < n
 		if !closed && more {
 			b.places++
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/percore/percore/internal/proc"
 )
 
-// An idleList is a stack that holds idle objects, and some that no longer are.
+// An idleList is a stack that holds idle objects, and some that are on loan.
 // The object on top is lent and released in place, with one compare-and-swap
 // each way and no lock. Whoever finds a busy object in the way takes it out, and
 // its Release then adds it to the list of the processor where that runs.
@@ -41,24 +41,44 @@ func (ls idleLists[T]) home() *idleList[T] { return &ls[processor()&(len(ls)-1)]
 func (l *idleList[T]) add(o *object[T]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	o.below, o.listedAt = l.top.Load(), o.state.Load()&^flags
+	o.list, o.below, o.listedAt = l, l.top.Load(), o.state.Load()&^flags
 	l.top.Store(o)
 	// Last, because a stale look at some top may lend it at once.
 	o.state.Store(o.listedAt | listed | ended | idle)
 }
 
-// unlist takes o out of l's books, and reports whether it was idle. If so it is
-// the caller's. The caller holds l.mu, and has unlinked o.
-func (l *idleList[T]) unlist(o *object[T]) (s uint64, wasIdle bool) {
-	listedAt := o.listedAt
-	o.below = nil // once it is unlisted, its Release may add it elsewhere
-	for {
+// unlist takes o out of l, where it lies under above or else on top, and reports
+// whether it was idle. If so it is the caller's. The caller holds l.mu.
+func (l *idleList[T]) unlist(above, o *object[T]) (wasIdle bool) {
+	// Once it is unlisted, its Release may add it elsewhere and write these.
+	below, listedAt := o.below, o.listedAt
+	o.below = nil
+	s := o.state.Load()
+	for !o.state.CompareAndSwap(s, s&^(listed|idle)) {
 		s = o.state.Load()
-		if o.state.CompareAndSwap(s, s&^(listed|idle)) {
-			l.gets += (s&^flags - listedAt) / turn
-			return s, s&idle != 0
-		}
 	}
+	l.gets += (s&^flags - listedAt) / turn
+	if above != nil {
+		above.below = below
+	} else {
+		// Only now: a search that skips an empty list must not skip an idle object.
+		l.top.Store(below)
+	}
+	return s&idle != 0
+}
+
+// remove takes the caller's object out of l, if it is still there.
+func (l *idleList[T]) remove(o *object[T]) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if o.state.Load()&listed == 0 {
+		return
+	}
+	var above *object[T]
+	for next := l.top.Load(); next != o; next = next.below {
+		above = next
+	}
+	l.unlist(above, o)
 }
 
 // lend starts a lease on any idle object, trying this processor's list first.
@@ -77,18 +97,13 @@ func (ls idleLists[T]) lend() (Lease[T], bool) {
 func (l *idleList[T]) lend() (Lease[T], bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for o := l.top.Load(); o != nil; {
-		below := o.below
-		s, wasIdle := l.unlist(o)
-		// Only now: a search that skips an empty list must not skip an idle object.
-		l.top.Store(below)
-		if wasIdle {
-			next := s&^flags + turn
+	for o := l.top.Load(); o != nil; o = l.top.Load() {
+		if l.unlist(nil, o) {
+			next := o.state.Load()&^flags + turn
 			o.state.Store(next)
 			l.gets++
 			return Lease[T]{o, next}, true
 		}
-		o = below
 	}
 	return Lease[T]{}, false
 }
@@ -98,14 +113,11 @@ func (ls idleLists[T]) drain() (claimed []*object[T]) {
 	for i := range ls {
 		l := &ls[i]
 		l.mu.Lock()
-		for o := l.top.Load(); o != nil; {
-			below := o.below
-			if _, wasIdle := l.unlist(o); wasIdle {
+		for o := l.top.Load(); o != nil; o = l.top.Load() {
+			if l.unlist(nil, o) {
 				claimed = append(claimed, o)
 			}
-			o = below
 		}
-		l.top.Store(nil)
 		l.mu.Unlock()
 	}
 	return claimed
@@ -130,12 +142,7 @@ func (ls idleLists[T]) expire(keep int) (claimed []*object[T], left int) {
 			if s&idle == 0 || s != o.seen || left <= keep || !o.state.CompareAndSwap(s, s&^idle) {
 				o.seen, above = s, o
 			} else {
-				l.unlist(o)
-				if above != nil {
-					above.below = below
-				} else {
-					l.top.Store(below)
-				}
+				l.unlist(above, o)
 				claimed = append(claimed, o)
 				left--
 			}

@@ -23,7 +23,7 @@ func (b *Bounded[T]) create(ctx context.Context, gets uint64) (*object[T], error
 	o := &object[T]{pool: b, value: value}
 
 	b.mu.Lock()
-	closed := b.closed
+	closed := b.closed.Load()
 	b.counts.Created++
 	if !closed {
 		b.counts.Gets += gets
@@ -36,36 +36,49 @@ func (b *Bounded[T]) create(ctx context.Context, gets uint64) (*object[T], error
 	return o, nil
 }
 
-// destroy disposes of an object that nobody else can claim, and frees its place.
+// reset reports whether the caller's object may become idle, and destroys it if not.
+func (b *Bounded[T]) reset(o *object[T]) (keep bool) {
+	defer func() {
+		if !keep {
+			b.destroy(o)
+		}
+	}()
+	if b.cfg.Reset != nil {
+		value, ok := b.cfg.Reset(o.value)
+		if !ok { // value may be a zero T, and Destroy needs the object
+			return false
+		}
+		o.value = value
+	}
+	return !b.closed.Load()
+}
+
+// destroy disposes of the caller's object, and frees its place.
 func (b *Bounded[T]) destroy(o *object[T]) {
 	defer b.freePlace(1)
+	if o.list != nil {
+		o.list.remove(o)
+	}
 	var zero T
 	value := o.value
-	o.value = zero // a list or an ended Lease may still point to o
+	o.value = zero // an ended Lease may still point to o
 	if b.cfg.Destroy != nil {
 		b.cfg.Destroy(value)
 	}
 }
 
-// destroyAll destroys every object even if Destroy panics, and returns the first panic.
-func (b *Bounded[T]) destroyAll(objects []*object[T]) (panicked any) {
+// destroyAll reaches every object even if Destroy panics or ends the goroutine.
+func (b *Bounded[T]) destroyAll(objects []*object[T]) {
 	for _, o := range objects {
-		func() {
-			defer func() {
-				if r := recover(); panicked == nil {
-					panicked = r
-				}
-			}()
-			b.destroy(o)
-		}()
+		defer b.destroy(o)
 	}
-	return panicked
 }
 
 func (b *Bounded[T]) freePlace(destroyed uint64) {
 	b.mu.Lock()
 	b.places--
 	b.counts.Destroyed += destroyed
+	b.serve()
 	b.unlock()
 }
 
@@ -79,22 +92,19 @@ func (b *Bounded[T]) nowIdle() {
 	}
 	b.mu.Lock()
 	var doomed []*object[T]
-	if b.closed {
+	if b.closed.Load() { // since the caller last looked
 		doomed = b.idle.drain()
 	}
+	b.serve()
 	b.unlock()
-	if r := b.destroyAll(doomed); r != nil {
-		panic(r)
-	}
+	b.destroyAll(doomed)
 }
 
 // Close fails every waiting and later Get with [ErrClosed], and destroys the
 // idle objects before it returns. The others are destroyed as their leases end.
 // It may be called again, and always returns nil.
 func (b *Bounded[T]) Close() error {
-	if r := b.destroyAll(b.close()); r != nil {
-		panic(r)
-	}
+	b.destroyAll(b.close())
 	return nil
 }
 
@@ -102,10 +112,10 @@ func (b *Bounded[T]) Close() error {
 func (b *Bounded[T]) close() []*object[T] {
 	b.mu.Lock()
 	defer b.unlock()
-	b.closed = true
-	b.queueing.Store(true)
+	b.queueing.Store(true) // first, so that whoever has seen closed cannot borrow
+	b.closed.Store(true)
 	for b.waiters.len > 0 {
-		b.waiters.serve(grant[T]{err: ErrClosed})
+		b.waiters.answer(b.waiters.first, grant[T]{err: ErrClosed})
 	}
 	return b.idle.drain()
 }
@@ -116,7 +126,10 @@ func (b *Bounded[T]) close() []*object[T] {
 func (b *Bounded[T]) Shutdown(ctx context.Context) error {
 	if doomed := b.close(); len(doomed) > 0 {
 		panicked := make(chan any, 1)
-		go func() { panicked <- b.destroyAll(doomed) }()
+		go func() {
+			defer func() { panicked <- recover() }()
+			b.destroyAll(doomed)
+		}()
 		select {
 		case r := <-panicked:
 			if r != nil {
@@ -151,8 +164,12 @@ type boundedAger[T any] Bounded[T]
 func (a *boundedAger[T]) Age() (again bool) {
 	b := (*Bounded[T])(a)
 	doomed, left := b.idle.expire(b.cfg.KeepIdle)
-	if len(doomed) > 0 {
-		go b.destroyAll(doomed) // Destroy may block or call back in
+	for _, o := range doomed {
+		// One each: a Destroy that blocks must not hold the others' places.
+		go func() {
+			defer func() { _ = recover() }()
+			b.destroy(o)
+		}()
 	}
 	return left > b.cfg.KeepIdle
 }

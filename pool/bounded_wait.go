@@ -1,7 +1,7 @@
 package pool
 
 import (
-	"context"
+	"math"
 	"time"
 
 	"github.com/percore/percore/internal/tick"
@@ -11,6 +11,7 @@ import (
 // sends its grant, so there is exactly one and the send never blocks.
 type waiter[T any] struct {
 	granted    chan grant[T]
+	done       <-chan struct{} // of its context
 	prev, next *waiter[T]
 	queued     bool
 }
@@ -45,16 +46,14 @@ func (q *waitQueue[T]) answer(w *waiter[T], g grant[T]) {
 	} else {
 		q.last = w.prev
 	}
-	w.prev, w.next, w.queued = nil, nil, false
+	w.done, w.prev, w.next, w.queued = nil, nil, nil, false
 	q.len--
 	w.granted <- g
 }
 
-func (q *waitQueue[T]) serve(g grant[T]) { q.answer(q.first, g) }
-
-// wait queues the caller, releases mu, and returns its grant. A grant that wins
-// the race with a cancellation stands, so nothing has to be handed back.
-func (b *Bounded[T]) wait(ctx context.Context) (g grant[T]) {
+// wait queues the caller, releases mu, and returns its grant. One that was
+// made before done closed stands, so nothing has to be handed back.
+func (b *Bounded[T]) wait(done <-chan struct{}) (g grant[T]) {
 	start := time.Now()
 	// A synctest bubble needs a channel of its own, which must not leave it.
 	recycle := !tick.InBubble(start)
@@ -65,28 +64,38 @@ func (b *Bounded[T]) wait(ctx context.Context) (g grant[T]) {
 	if w == nil {
 		w = &waiter[T]{granted: make(chan grant[T], 1)}
 	}
+	w.done = done
 	b.waiters.add(w)
 	b.counts.Waits++
 	b.unlock()
 
-	if done := ctx.Done(); done == nil {
+	if done == nil {
 		g = <-w.granted
 	} else {
 		select {
 		case g = <-w.granted:
 		case <-done:
-			err := ctx.Err()
 			b.mu.Lock()
 			if w.queued {
-				b.waiters.answer(w, grant[T]{err: err})
+				b.waiters.answer(w, grant[T]{cancelled: true})
 			}
 			b.unlock()
 			g = <-w.granted
 		}
 	}
-	b.waitTime.Add(int64(time.Since(start)))
+	b.addWaitTime(time.Since(start))
 	if recycle {
 		b.waiters.spare.Put(w)
 	}
 	return g
+}
+
+// addWaitTime saturates: 10,000 waiters would overflow the sum in eleven days.
+func (b *Bounded[T]) addWaitTime(d time.Duration) {
+	for {
+		sum := b.waitTime.Load()
+		if b.waitTime.CompareAndSwap(sum, sum+min(int64(d), math.MaxInt64-sum)) {
+			return
+		}
+	}
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // An object's state is a word: a turn, which names its current or last lease,
-// and these flags. Every change is a compare-and-swap, so an object has one
-// owner and a lease ends once.
+// and these flags. Claiming it and ending a lease are each a compare-and-swap,
+// so an object has one owner and a lease ends once.
 const (
 	ended  = 1 << iota // that lease is over
 	idle               // anyone may claim the object; implies ended and listed
@@ -21,8 +21,11 @@ const (
 // An object is what a Bounded knows about one value.
 type object[T any] struct {
 	state atomic.Uint64
-	value T // for whoever has claimed the object
 	pool  *Bounded[T]
+
+	// For whoever has claimed the object.
+	value T
+	list  *idleList[T] // the last that it joined
 
 	// Under the lock of the list that it is in.
 	below    *object[T]
@@ -62,22 +65,24 @@ func (l Lease[T]) Value() T {
 	return l.object.value
 }
 
-// Release gives the object back, after Reset.
+// Release gives the object back, after Reset. If the pool is closed, it
+// destroys the object.
 func (l Lease[T]) Release() {
 	o := l.object
 	if o == nil {
 		return
 	}
+	b := o.pool
 	// An object that is still in its list only has to be marked.
-	if o.pool.cfg.Reset != nil || !o.state.CompareAndSwap(l.turn|listed, l.turn|listed|ended|idle) {
-		if !l.end() || !o.reset() {
+	if b.cfg.Reset != nil || b.closed.Load() || !o.state.CompareAndSwap(l.turn|listed, l.turn|listed|ended|idle) {
+		if !l.end() || !b.reset(o) {
 			return
 		}
 		if !o.state.CompareAndSwap(l.turn|listed|ended, l.turn|listed|ended|idle) {
-			o.pool.idle.home().add(o)
+			b.idle.home().add(o)
 		}
 	}
-	o.pool.nowIdle()
+	b.nowIdle()
 }
 
 // Discard destroys the object, which makes room for a new one.
@@ -98,22 +103,4 @@ func (l Lease[T]) end() bool {
 			return true
 		}
 	}
-}
-
-// reset runs Reset, and destroys o unless that keeps it.
-func (o *object[T]) reset() (keep bool) {
-	b := o.pool
-	if b.cfg.Reset == nil {
-		return true
-	}
-	defer func() {
-		if !keep {
-			b.destroy(o)
-		}
-	}()
-	value, keep := b.cfg.Reset(o.value)
-	if keep { // a refusal may come with a zero T, and Destroy needs the object
-		o.value = value
-	}
-	return keep
 }

@@ -1,0 +1,2 @@
+// Package bounded tests pool.Bounded against a model.
+package bounded
