@@ -76,34 +76,36 @@ func (b *Buffer) Grow(n int) {
 		panic("percore: bytepool.Buffer.Grow with a negative count")
 	}
 	if n > b.room() {
-		if b.Len() <= cap(b.data)/2-n { // enough has been read to pay for sliding down
-			b.data, b.read = b.data[:copy(b.data, b.Bytes())], 0
-			return
-		}
-		b.giveBack(b.moveOut(n))
+		b.giveBack(b.makeRoom(n))
 	}
 }
 
 func (b *Buffer) room() int { return cap(b.data) - len(b.data) }
 
-// moveOut moves the content to a slice with room for n more bytes, and returns
-// the old one. Doubling keeps appends linear, but only an oversize content may
-// take b past MaxSize, where nothing is reused.
-func (b *Buffer) moveOut(n int) (old []byte) {
+// makeRoom moves the content to where n more bytes fit, and returns the slice
+// that b no longer needs, if any. The content can still be read where it was.
+func (b *Buffer) makeRoom(n int) (old []byte) {
+	next := b.data
+	// Sliding down is enough if what has been read pays for the copy.
+	if b.Len() > b.read || n > cap(b.data)-b.Len() {
+		old, next = b.data, b.source().Get(b.nextSize(n))
+	}
+	b.data, b.read = next[:copy(next, b.Bytes())], 0
+	return old
+}
+
+// nextSize doubles, which keeps appends linear, but stops at MaxSize on the
+// way, because nothing larger is reused.
+func (b *Buffer) nextSize(n int) int {
 	if n > math.MaxInt-b.Len() {
 		panic(bytes.ErrTooLarge)
 	}
-	p, need := b.source(), b.Len()+n
-	size := need
-	if b.Len() <= math.MaxInt/2 {
-		size = max(need, 2*b.Len())
+	need := b.Len() + n
+	size := max(need, 2*len(b.data)) // need, if doubling overflows
+	if limit := int(b.source().maxSize()); need <= limit && cap(b.data) < limit {
+		return min(size, limit)
 	}
-	if uint(need) <= p.maxSize() {
-		size = int(min(uint(size), p.maxSize()))
-	}
-	old, next := b.data, p.Get(size)
-	b.data, b.read = next[:copy(next, b.Bytes())], 0
-	return old
+	return size
 }
 
 func (b *Buffer) source() *Pool {
@@ -123,7 +125,7 @@ func (b *Buffer) giveBack(old []byte) {
 func (b *Buffer) Write(p []byte) (int, error) {
 	var old []byte
 	if len(p) > b.room() {
-		old = b.moveOut(len(p))
+		old = b.makeRoom(len(p))
 	}
 	b.data = append(b.data, p...)
 	b.giveBack(old) // only now: p may be a part of it

@@ -104,8 +104,9 @@ func (p *Pool) getSlow(n int) []byte {
 	c := p.started(class)
 	it, ok := c.TakeOne()
 	if !ok {
+		b := make([]byte, n, size)
 		c.Miss(1)
-		return make([]byte, n, size)
+		return b
 	}
 	it.Tag.Get()
 	return p.reuse(it.Value, n, size)

@@ -1,0 +1,63 @@
+package bytepool_test
+
+import (
+	"encoding/hex"
+	"fmt"
+	"net/http/httputil"
+	"os"
+
+	"github.com/percore/percore/bytepool"
+)
+
+func Example() {
+	id := []byte{0xC0, 0xFF, 0xEE}
+	b := bytepool.Get(hex.EncodedLen(len(id)))
+	defer bytepool.Put(b)
+
+	n := hex.Encode(b, id) // b held someone else's bytes: use only what you write
+	fmt.Printf("%s\n", b[:n])
+	// Output: c0ffee
+}
+
+func ExamplePool() {
+	p := bytepool.Pool{MaxSize: 1 << 20, MaxIdleBytes: 64 << 20, Zero: true}
+
+	b := p.Get(100)
+	copy(b, "secret")
+	p.Put(b)
+
+	b = p.Get(100)
+	fmt.Println(len(b), cap(b), b[:6])
+	p.Put(b)
+	// Output: 100 112 [0 0 0 0 0 0]
+}
+
+func ExampleBuffer() {
+	var b bytepool.Buffer
+	defer b.Release()
+
+	fmt.Fprintf(&b, "%d bottles\n", 99)
+	if _, err := b.WriteTo(os.Stdout); err != nil {
+		fmt.Println(err)
+	}
+	// Output: 99 bottles
+}
+
+func ExamplePool_Fixed() {
+	proxy := httputil.ReverseProxy{BufferPool: bytepool.Default().Fixed(32 << 10)}
+
+	b := proxy.BufferPool.Get() // as the proxy does for each response
+	fmt.Println(len(b))
+	proxy.BufferPool.Put(b)
+	// Output: 32768
+}
+
+func ExamplePool_Pointers() {
+	p := bytepool.Pool{Zero: true} // as gRPC's own pool is
+	buffers := p.Pointers()        // for gRPC's experimental.BufferPool and WithBufferPool
+
+	b := buffers.Get(2000)
+	fmt.Println(len(*b))
+	buffers.Put(b)
+	// Output: 2000
+}

@@ -1,0 +1,2 @@
+// Package bytes tests bytepool against bytes.Buffer, and under real servers.
+package bytes
