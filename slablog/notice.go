@@ -1,0 +1,33 @@
+package slablog
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"time"
+)
+
+// JSONDropNotice is a DropNotice for the [slabwriter.Config] of a Writer that
+// takes JSON records. It appends a line such as
+//
+//	{"time":"2026-03-01T12:00:00.5Z","level":"WARN","msg":"log records dropped","dropped":42}
+//
+// No Handler's options or attributes apply to it.
+func JSONDropNotice(dst []byte, records uint64) []byte {
+	return appendNotice(dst, records, jsonFormat)
+}
+
+// TextDropNotice is [JSONDropNotice] for a Writer that takes text records:
+//
+//	time=2026-03-01T12:00:00.500Z level=WARN msg="log records dropped" dropped=42
+func TextDropNotice(dst []byte, records uint64) []byte {
+	return appendNotice(dst, records, textFormat)
+}
+
+func appendNotice(dst []byte, records uint64, f *format) []byte {
+	r := slog.NewRecord(time.Now(), slog.LevelWarn, "log records dropped", 0)
+	r.AddAttrs(slog.Uint64("dropped", records))
+	buf := bytes.NewBuffer(dst)
+	_ = f.newHandler(buf, nil).Handle(context.Background(), r) // a Buffer cannot fail
+	return buf.Bytes()
+}
