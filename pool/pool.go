@@ -44,7 +44,7 @@ type Pool[T any] struct {
 
 	// IdleTimeout, if set, ages objects by the clock: one goes after between
 	// one and two timeouts of idleness. Otherwise an object that is used once
-	// per garbage collection stays, and an idle one goes in the third.
+	// per garbage collection stays, and an idle one normally goes in the third.
 	IdleTimeout time.Duration
 
 	cache cache.Cache[T]

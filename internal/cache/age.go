@@ -7,21 +7,16 @@ import (
 	"github.com/percore/percore/internal/race"
 )
 
-// Age is one tick: fresh objects become victims, and victims leave.
-//
-// By the clock they leave at once. A collection's tick, though, comes at any
-// time in the cycle after it, so an object that is used in every cycle can
-// still be idle at two ticks in a row. Victims therefore fade: they stay within
-// reach, held weakly, until the collection that ends the cycle takes them.
+// Age is one tick: fresh objects become victims, and victims leave. By the clock
+// they leave at once; by collections they fade.
 //
 //go:norace
 func (k *core[T]) Age() (again bool) {
 	shards := k.lock()
 	defer k.unlock()
 
-	keep := k.KeepIdle
+	fresh, victims := 0, 0
 	for _, s := range shards {
-		k.evictFading(&s.shelf)
 		if s.gate.Load() >= aged {
 			if k.IdleTimeout > 0 { // there may have been no collection
 				s.closedAt.Await()
@@ -30,28 +25,50 @@ func (k *core[T]) Age() (again bool) {
 				k.settle(s)
 			}
 		}
-		keep -= s.shelf.fresh.count()
+		fresh += s.shelf.fresh.count()
+		victims += s.shelf.victims.count()
 	}
+	keep := max(k.KeepIdle-fresh, k.cover(shards))
+	shortfall := k.KeepIdle - fresh - victims
 
-	idle := 0
+	idle, fading := 0, false
 	for _, s := range shards {
 		sh := &s.shelf
-		leaving := sh.victims.split(max(keep, 0))
+		shortfall -= k.endFading(sh, shortfall)
+		leaving := sh.victims.split(keep)
 		keep -= sh.victims.count()
 		switch {
 		case leaving == nil:
 		case k.IdleTimeout > 0:
 			k.evict(sh, leaving)
 		default:
-			sh.fading, sh.fadingLen = weak.Make(leaving), leaving.count()
+			sh.fading, sh.fadingLen, fading = weak.Make(leaving), leaving.count(), true
 		}
 		sh.victims.absorb(&sh.fresh)
 		sh.spare = nil
 		s.closeGate(aged)
 		idle += sh.victims.count()
-		again = again || sh.fadingLen > 0 || s.gate.Load() != shut
+		again = again || s.gate.Load() != shut
 	}
-	return again || idle > k.KeepIdle
+	k.fading.Store(fading)
+	k.mostIdle.Store(int64(idle))
+	return again || fading || idle > k.KeepIdle
+}
+
+// cover returns the number of victims to keep for work that moves to another
+// processor and leaves a stack behind. They were made for that, and would
+// otherwise age out and be made again at every move. It is none unless a stack
+// is in use, and never more than the objects in use.
+//
+//go:norace
+func (k *core[T]) cover(shards []*Shard[T]) int {
+	depth, inUse := 0, max(int(k.mostIdle.Load()), k.count().Idle)
+	for _, s := range shards {
+		depth = max(depth, int(s.depth))
+		inUse -= s.shelf.victims.count() + s.shelf.fadingLen
+	}
+	others := len(shards) - 2 // not the base, nor the stack's own
+	return max(0, min(others*depth, inUse))
 }
 
 // Clear evicts every object. The private ones are out of reach at once, and are
@@ -66,7 +83,19 @@ func (c *Cache[T]) Clear() {
 		s.closeGate(cleared)
 		k.evict(&s.shelf, &s.shelf.fresh)
 		k.evict(&s.shelf, &s.shelf.victims)
-		k.evictFading(&s.shelf)
+		k.endFading(&s.shelf, 0)
+		if check.Enabled { // or its objects would still count as idle
+			k.settleCleared(s)
+		}
+	}
+	k.mostIdle.Store(0)
+}
+
+//go:norace
+func (k *core[T]) settleCleared(s *Shard[T]) {
+	if s.gate.Load() == cleared {
+		s.closedAt.Await()
+		k.settle(s)
 	}
 }
 
@@ -77,15 +106,6 @@ func (k *core[T]) evict(sh *shelf[T], s *stack[T]) {
 	k.writeOff(sh, s.count())
 	dropTags(s)
 	s.reset()
-}
-
-//go:norace
-func (k *core[T]) evictFading(sh *shelf[T]) {
-	k.writeOff(sh, sh.fadingLen)
-	if check.Enabled {
-		dropTags(sh.fading.Value())
-	}
-	sh.fading, sh.fadingLen = weak.Pointer[stack[T]]{}, 0
 }
 
 //go:norace

@@ -61,6 +61,8 @@ type core[T any] struct {
 	mu               sync.Mutex    // held to add a shard, age or clear
 	baseCalls        atomic.Uint32 // by processors that have no shard
 	refused, evicted atomic.Uint64
+	mostIdle         atomic.Int64 // seen since the last tick: a floor under the objects in circulation
+	fading           atomic.Bool  // some shelf may have objects that only a weak pointer holds
 	base             Shard[T]
 }
 
@@ -110,10 +112,11 @@ func (c *Cache[T]) Take(dst []Item[T]) (n int) {
 	k := c.core.Load()
 	id := proc.Pin()
 	home := c.home(id)
+	slow := true
 	if home.Open() {
-		n = k.takePrivate(home, dst)
+		n, slow = k.takePrivate(home, dst)
 	}
-	if c.leave(id, home); n < len(dst) {
+	if c.leave(id, home, slow); n < len(dst) {
 		n += k.takeShelved(home, dst[n:])
 	}
 	race.Enable()
@@ -137,10 +140,11 @@ func (c *Cache[T]) Give(src []Item[T]) {
 	k := c.core.Load()
 	id := proc.Pin()
 	home := c.home(id)
+	slow := true
 	if home.Open() {
-		src = src[k.givePrivate(home, src):]
+		src, slow = k.givePrivate(home, src)
 	}
-	if c.leave(id, home); len(src) > 0 {
+	if c.leave(id, home, slow); len(src) > 0 {
 		k.shelve(home, src)
 	}
 	race.Enable()
@@ -161,10 +165,10 @@ func (c *Cache[T]) Share(it Item[T]) {
 	race.Enable()
 }
 
-// leave unpins, and does any upkeep that is due.
+// leave unpins. After a slow call, one that needs a shelf, it does any upkeep that is due.
 //
 //go:norace
-func (c *Cache[T]) leave(id int, home *Shard[T]) {
+func (c *Cache[T]) leave(id int, home *Shard[T], slow bool) {
 	if k := c.core.Load(); home == &k.base {
 		proc.Unpin(id)
 		if k.baseCalls.Add(1)%warmUp == 0 {
@@ -172,7 +176,7 @@ func (c *Cache[T]) leave(id int, home *Shard[T]) {
 		}
 		return
 	}
-	due := home.visit()
+	due := slow && home.visit()
 	proc.Unpin(id)
 	if due {
 		c.tend(home)

@@ -1,6 +1,11 @@
 package cache
 
-import "github.com/percore/percore/internal/proc"
+import (
+	"time"
+
+	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/tick"
+)
 
 // visit counts a slow call by the pinned processor, and reports whether the
 // shard needs tending.
@@ -12,7 +17,7 @@ func (s *Shard[T]) visit() bool {
 	case shut:
 		return s.visits%warmUp == 0
 	case open:
-		return s.depth < maxDepth && s.visits >= warmUp && s.visits&(s.visits-1) == 0
+		return s.depth < maxDepth && s.visits%(4*warmUp) == 0
 	}
 	return true
 }
@@ -23,13 +28,14 @@ func (s *Shard[T]) visit() bool {
 //go:norace
 func (c *Cache[T]) tend(s *Shard[T]) {
 	k := c.core.Load()
+	// A bubble's timer dies with it, and only the slow path would make another.
+	mayOpen := k.IdleTimeout == 0 || !tick.InBubble(time.Now())
 	s.shelf.Lock()
 	id := proc.Pin()
 	if c.home(id) == s { // or else the goroutine has moved
 		switch s.gate.Load() {
 		case shut:
-			// A timer that may die needs the Wakes of the slow path.
-			if !k.schedule.Unreliable() && k.Quota.reserve(1) {
+			if mayOpen && k.Quota.reserve(1) {
 				s.visits = warmUp
 				s.gate.Store(open)
 			}
@@ -46,13 +52,15 @@ func (c *Cache[T]) tend(s *Shard[T]) {
 }
 
 // deepen lets the stack grow with traffic, while the other processors' stacks
-// could hold less than half of the objects. Then however work wanders, it
+// could hold less than half of the objects, or one each. Then however work wanders, it
 // creates less than twice what it would with a slot per processor.
 //
 //go:norace
 func (k *core[T]) deepen(s *Shard[T], processors int) {
-	depth := uint(min(maxDepth, uint64(s.visits/warmUp), k.population()/uint64(2*processors-1)))
-	if depth < 2 || depth <= s.depth || !k.Quota.reserve(int(depth-s.depth)) {
+	most := max(k.mostIdle.Load(), int64(k.count().Idle))
+	k.mostIdle.Store(most) // losing to a smaller one only errs low
+	depth := uint(min(maxDepth, int64(s.visits/warmUp), max(1, most/int64(2*processors-1))))
+	if depth <= s.depth || !k.Quota.reserve(int(depth-s.depth)) {
 		return
 	}
 	if s.stack == nil {

@@ -10,7 +10,7 @@ import (
 // create objects. So a shard earns its private part, anew after every tick.
 const (
 	// warmUp is the number of slow calls that earn a processor its shard, a shard
-	// its slot, and its stack one more place. A power of two.
+	// its slot, and its stack one more place.
 	warmUp = 32
 	// maxDepth bounds the stack. A trade leaves a quarter of it full or free,
 	// so that traffic which hovers at an edge does not trade back and forth.
@@ -36,7 +36,7 @@ const (
 // A Shard is one processor's part of a Cache.
 type Shard[T any] struct {
 	gate   atomic.Uint32
-	visits uint16 // slow calls, by the processor only; it wraps, so tend keeps coming
+	visits uint32 // slow calls; only the processor touches it
 
 	// The private part.
 	turns        counter // times that slot was filled or emptied: odd when full
@@ -113,41 +113,41 @@ func (s *Shard[T]) Push(it Item[T]) {
 // takePrivate serves dst from the private part. The caller is pinned.
 //
 //go:norace
-func (k *core[T]) takePrivate(s *Shard[T], dst []Item[T]) (n int) {
+func (k *core[T]) takePrivate(s *Shard[T], dst []Item[T]) (n int, slow bool) {
 	if len(dst) > 0 && s.Full() {
 		dst[0] = s.Empty()
 		n++
 	}
-	if uint(len(dst)-n) > s.len && uint(len(dst)) <= s.depth/2 {
+	slow = uint(len(dst)-n) > s.len
+	if slow && uint(len(dst)) <= (s.depth+1)/2 {
 		k.restock(s)
 	}
 	for ; n < len(dst) && s.CanPop(); n++ {
 		dst[n] = s.Pop()
 	}
-	return n
+	return n, slow
 }
 
-// givePrivate stores src in the private part, as far as it fits. A batch that
-// is a trade in itself is left for the shelf. The caller is pinned.
+// givePrivate stores src in the private part, and returns what is left. A batch
+// that is a trade in itself is left for the shelf. The caller is pinned.
 //
 //go:norace
-func (k *core[T]) givePrivate(s *Shard[T], src []Item[T]) (n int) {
+func (k *core[T]) givePrivate(s *Shard[T], src []Item[T]) (left []Item[T], slow bool) {
 	if len(src) > 0 && !s.Full() {
 		s.Fill(src[0])
-		src[0] = Item[T]{}
-		n++
+		src[0], src = Item[T]{}, src[1:]
 	}
-	if uint(len(src)) > s.depth/2 {
-		return n
+	if uint(len(src)) > (s.depth+1)/2 {
+		return src, true
 	}
-	if uint(len(src)-n) > s.depth-s.len {
+	if slow = uint(len(src)) > s.depth-s.len; slow {
 		k.unload(s)
 	}
-	for ; n < len(src) && s.CanPush(); n++ {
-		s.Push(src[n])
-		src[n] = Item[T]{}
+	for len(src) > 0 && s.CanPush() {
+		s.Push(src[0])
+		src[0], src = Item[T]{}, src[1:]
 	}
-	return n
+	return src, slow
 }
 
 // restock fills most of the stack from the nearest shelf that is free. It

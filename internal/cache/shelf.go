@@ -11,7 +11,8 @@ type shelf[T any] struct {
 	sync.Mutex
 	fresh, victims stack[T]
 	fading         weak.Pointer[stack[T]]
-	fadingLen      int // still known when the collector has taken them
+	fadingLen      int       // still known when the collector has taken them
+	held           *stack[T] // fading, when KeepIdle may need it
 
 	// total is all three generations. It stands still while objects age, so a
 	// look at it without the lock never misses one.
@@ -37,20 +38,17 @@ func (sh *shelf[T]) pop(from *stack[T], dst []Item[T]) int {
 	return n
 }
 
-// take serves dst with fresh objects, and then older ones if old is set. The
+// takeFrom serves dst with fresh objects, and then older ones if old is set. The
 // caller is not pinned.
 //
 //go:norace
-func (sh *shelf[T]) take(dst []Item[T], old bool) int {
+func (k *core[T]) takeFrom(sh *shelf[T], dst []Item[T], old bool) int {
 	sh.Lock()
 	n := sh.pop(&sh.fresh, dst)
 	if old {
 		n += sh.pop(&sh.victims, dst[n:])
-		if n < len(dst) && sh.fadingLen > 0 {
-			if fading := sh.fading.Value(); fading != nil {
-				n += sh.pop(fading, dst[n:])
-				sh.fadingLen = fading.count()
-			}
+		if n < len(dst) {
+			n += k.popFading(sh, dst[n:])
 		}
 	}
 	sh.hits.add(n)
@@ -63,15 +61,19 @@ func (sh *shelf[T]) take(dst []Item[T], old bool) int {
 //
 //go:norace
 func (k *core[T]) takeShelved(home *Shard[T], dst []Item[T]) (n int) {
+	if k.KeepIdle > 0 && k.fading.Load() {
+		k.holdFading()
+	}
+	k.schedule.Revive()
 	shards := *k.shards.Load()
 	for i := 0; i < len(shards) && n < len(dst); i++ {
 		if sh := &around(shards, home, i).shelf; sh.fresh.len.load() > 0 {
-			n += sh.take(dst[n:], false)
+			n += k.takeFrom(sh, dst[n:], false)
 		}
 	}
 	for i := 0; i < len(shards) && n < len(dst); i++ {
 		if sh := &around(shards, home, i).shelf; sh.total.load() > 0 {
-			n += sh.take(dst[n:], true)
+			n += k.takeFrom(sh, dst[n:], true)
 		}
 	}
 	k.Quota.refund(n)
@@ -84,6 +86,10 @@ func (k *core[T]) takeShelved(home *Shard[T], dst []Item[T]) (n int) {
 //go:norace
 func (k *core[T]) shelve(home *Shard[T], src []Item[T]) {
 	n := k.Quota.charge(len(src))
+	if n < len(src) && k.fading.Load() {
+		k.writeOffFaded()
+		n += k.Quota.charge(len(src) - n)
+	}
 	if n > 0 {
 		sh := &home.shelf
 		sh.Lock()

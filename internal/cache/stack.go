@@ -95,9 +95,28 @@ func (s *stack[T]) split(keep int) *stack[T] {
 	}
 	rest := new(stack[T])
 	rest.absorb(s)
-	kept := make([]Item[T], keep)
-	var spare *chunk[T]
-	rest.pop(kept, &spare)
-	s.push(kept, &spare)
+	for keep >= len(rest.top.items) { // whole chunks are relinked
+		c := rest.top
+		rest.top, c.below = c.below, nil
+		rest.len.add(-len(c.items))
+		s.slideUnder(c)
+		keep -= len(c.items)
+	}
+	if keep > 0 {
+		c := &chunk[T]{items: make([]Item[T], keep)}
+		rest.pop(c.items, nil) // this empties no chunk
+		s.slideUnder(c)
+	}
 	return rest
+}
+
+//go:norace
+func (s *stack[T]) slideUnder(c *chunk[T]) {
+	if s.top == nil {
+		s.top = c
+	} else {
+		s.bottom.below = c
+	}
+	s.bottom = c
+	s.len.add(len(c.items))
 }

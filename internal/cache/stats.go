@@ -61,18 +61,14 @@ func (c *Cache[T]) Refuse() {
 //go:norace
 func (c *Cache[T]) Stats() Stats {
 	k := c.loadCore()
+	defer k.schedule.Revive()
 	shards := k.lock()
 	defer k.unlock()
 	for _, s := range shards {
-		if s.gate.Load() == cleared {
-			// Until then, a Get that began before the Clear may still turn an
-			// eviction into a hit.
-			s.closedAt.Await()
-			k.settle(s)
-		}
-		if s.shelf.fadingLen > 0 && s.shelf.fading.Value() == nil {
-			k.evictFading(&s.shelf)
-		}
+		// Until its grace has passed, a Get that began before a Clear may
+		// still turn an eviction into a hit.
+		k.settleCleared(s)
+		k.stillFading(&s.shelf)
 	}
 	return k.count()
 }
@@ -94,13 +90,4 @@ func (k *core[T]) count() (st Stats) {
 	st.Puts = stored + st.Refused
 	st.Idle = int(stored - min(stored, st.Hits+st.Evicted))
 	return st
-}
-
-// population estimates the objects in circulation: those that misses created
-// and the cache has not dropped or, when they come from elsewhere, those idle.
-//
-//go:norace
-func (k *core[T]) population() uint64 {
-	st := k.count()
-	return max(uint64(st.Idle), st.Misses-min(st.Misses, st.Refused+st.Evicted))
 }

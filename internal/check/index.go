@@ -4,35 +4,27 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"strings"
 	"sync"
 	"weak"
-
-	"github.com/percore/percore/internal/tick"
 )
 
 // index finds the records of the idle objects of all pools.
-var index = newIndex()
+var index = recordIndex{idle: map[identity]*entry{}}
 
 type recordIndex struct {
-	mu       sync.Mutex
-	idle     map[identity]weak.Pointer[record]
-	spare    []*record
-	schedule tick.Schedule
+	mu    sync.Mutex
+	idle  map[identity]*entry
+	peak  int // of len(idle)
+	spare sync.Pool
 }
 
-func newIndex() *recordIndex {
-	x := &recordIndex{idle: map[identity]weak.Pointer[record]{}}
-	x.schedule.Init(x, 0)
-	return x
-}
-
-func live(p weak.Pointer[record]) *record {
-	if r := p.Value(); r != nil && !r.dropped.Load() {
-		return r
-	}
-	return nil
+// An entry is the part of a record that outlives it.
+type entry struct {
+	id     identity // under index.mu
+	record weak.Pointer[record]
 }
 
 func (x *recordIndex) notIdle(id identity) {
@@ -42,51 +34,47 @@ func (x *recordIndex) notIdle(id identity) {
 }
 
 func (x *recordIndex) notIdleLocked(id identity) {
-	if r := live(x.idle[id]); r != nil {
-		panic(fmt.Sprintf("percore: double Put of a %v\n\nfirst Put at:\n%v\nsecond Put at:\n%v", id.typ, r.put, here()))
+	if e := x.idle[id]; e != nil {
+		if r := e.record.Value(); r != nil && !r.dropped.Load() {
+			panic(fmt.Sprintf("percore: double Put of a %v\n\nfirst Put at:\n%v\nsecond Put at:\n%v", id.typ, r.put, here()))
+		}
 	}
 }
 
-// add returns a record of the caller's Put, or panics if id is idle.
-func (x *recordIndex) add(id identity) (r *record) {
-	put := here()
-	defer x.schedule.Wake()
+// add returns a record of the caller's Put, or panics if o is idle.
+func (x *recordIndex) add(o object) *record {
+	r, ok := x.spare.Get().(*record)
+	if !ok {
+		r = new(record)
+		r.entry = &entry{record: weak.Make(r)}
+		runtime.AddCleanup(r, x.forget, r.entry)
+	}
+	r.object, r.put = o, here()
+
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.notIdleLocked(id)
-	if last := len(x.spare) - 1; last >= 0 {
-		r, x.spare[last], x.spare = x.spare[last], nil, x.spare[:last]
-	} else {
-		r = new(record)
-		r.self = weak.Make(r)
-	}
-	r.id, r.put = id, put
-	x.idle[id] = r.self
+	x.notIdleLocked(o.id())
+	r.entry.id = o.id()
+	x.idle[o.id()] = r.entry
+	x.peak = max(x.peak, len(x.idle))
 	return r
 }
 
 func (x *recordIndex) remove(r *record) {
-	defer x.schedule.Wake()
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	delete(x.idle, r.id)
-	r.watched, r.saved = nil, r.saved[:0]
-	x.spare = append(x.spare, r)
+	x.forget(r.entry)
+	r.object, r.saved = object{}, r.saved[:0]
+	x.spare.Put(r)
 }
 
-// Age forgets the records that are gone. It makes a new map, because a map
-// never shrinks.
-func (x *recordIndex) Age() (again bool) {
+func (x *recordIndex) forget(e *entry) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	idle := map[identity]weak.Pointer[record]{}
-	for id, p := range x.idle {
-		if live(p) != nil {
-			idle[id] = p
-		}
+	if x.idle[e.id] == e {
+		delete(x.idle, e.id)
 	}
-	x.idle, x.spare = idle, nil
-	return len(idle) > 0
+	if x.peak > 1024 && len(x.idle) < x.peak/4 { // a map never shrinks by itself
+		x.idle, x.peak = maps.Collect(maps.All(x.idle)), len(x.idle)
+	}
 }
 
 // A site is the stack of a call into the library.

@@ -5,10 +5,7 @@ package check
 import (
 	"bytes"
 	"fmt"
-	"reflect"
 	"sync/atomic"
-	"unsafe"
-	"weak"
 )
 
 // Enabled reports whether this is the checked build.
@@ -21,47 +18,42 @@ const poison = 0xDB
 // is that of an object with no identity.
 type Tag struct{ record *record }
 
+// A record holds its object, so that the address is the object's for as long
+// as the record can be found.
 type record struct {
-	self    weak.Pointer[record]
-	dropped atomic.Bool
-	id      identity
+	object
+	entry   *entry
 	put     site
-	watched []byte // poisoned while idle
 	saved   []byte // what watched held, if that matters
+	dropped atomic.Bool
 }
 
 // NotIdle panics if x is idle in any pool.
 func NotIdle[T any](x T) {
-	if id, _ := inspect(x); id != (identity{}) {
-		index.notIdle(id)
+	if o := inspect(x); o.pointer != nil {
+		index.notIdle(o.id())
 	}
 }
 
 // Put notes that x is now idle, or panics if it already was. If x is a byte
 // slice, its content is poisoned until Get restores it.
-func Put[T any](x T) Tag {
-	id, content := inspect(x)
-	return put(id, content, true)
-}
+func Put[T any](x T) Tag { return put(inspect(x), true) }
 
 // PutScratch is Put for a slice whose whole array is given up, content and all.
-func PutScratch(b []byte) Tag {
-	id, _ := inspect(b)
-	return put(id, b[:cap(b)], false)
-}
+func PutScratch(b []byte) Tag { return put(inspect(b[:cap(b)]), false) }
 
-func put(id identity, watched []byte, save bool) Tag {
-	if id == (identity{}) {
+func put(o object, save bool) Tag {
+	if o.pointer == nil {
 		return Tag{}
 	}
-	r := index.add(id)
-	if r.watched = watched; save {
-		r.saved = append(r.saved, watched...)
+	r := index.add(o)
+	if save {
+		r.saved = append(r.saved, o.watched...)
 	}
-	if len(watched) > 0 {
-		watched[0] = poison
-		for n := 1; n < len(watched); n *= 2 {
-			copy(watched[n:], watched[:n])
+	if len(o.watched) > 0 {
+		o.watched[0] = poison
+		for n := 1; n < len(o.watched); n *= 2 {
+			copy(o.watched[n:], o.watched[:n])
 		}
 	}
 	return Tag{r}
@@ -95,44 +87,4 @@ func (t Tag) Drop() {
 			r.watched[i] = r.saved[i]
 		}
 	}
-}
-
-// An identity tells objects apart while they are alive. The type is part of it
-// because a struct and its first field share an address.
-type identity struct {
-	address uintptr
-	typ     reflect.Type
-}
-
-// inspect returns the identity of x, if it has one, and the bytes to watch.
-func inspect[T any](x T) (identity, []byte) {
-	// Going through a pointer keeps x from being copied to the heap.
-	v := reflect.ValueOf(&x).Elem()
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Slice:
-		// All values of size zero may share one address.
-		if v.Type().Elem().Size() == 0 || v.Kind() == reflect.Slice && v.Cap() == 0 {
-			return identity{}, nil
-		}
-	case reflect.Map, reflect.Chan:
-	default:
-		return identity{}, nil
-	}
-	id := identity{uintptr(v.UnsafePointer()), v.Type()}
-	if v.Kind() == reflect.Pointer {
-		v = v.Elem()
-	}
-	if v.Kind() != reflect.Slice || v.Type().Elem().Kind() != reflect.Uint8 {
-		return id, nil
-	}
-	// What lies past the length may be a neighbour's, unless the slice is
-	// empty, and so good for nothing but its capacity.
-	n := v.Len()
-	if n == 0 {
-		n = v.Cap()
-	}
-	return id, unsafe.Slice((*byte)(v.UnsafePointer()), n)
 }

@@ -3,16 +3,19 @@ package tick
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 	"weak"
 
 	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/internal/race"
 )
 
-// An entry is a Schedule's place in the list for the next collection.
+// An entry is what the runtime may hold of a Schedule.
 type entry struct {
 	schedule weak.Pointer[Schedule]
-	next     *entry
+	next     *entry                     // in the list for the next collection
+	timer    atomic.Pointer[time.Timer] // the latest real one
 }
 
 var gc struct {

@@ -6,6 +6,7 @@
 package tick
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,9 +32,8 @@ type Schedule struct {
 	entry  *entry
 	retain bool
 
-	mu      sync.Mutex // held across Age
-	round   uint64     // a timer from an earlier round is void
-	armedAt time.Time
+	mu    sync.Mutex // held across Age
+	round uint64     // a timer from an earlier round is void
 }
 
 const (
@@ -41,8 +41,8 @@ const (
 	armed
 	// A timer made in a testing/synctest bubble follows the bubble's clock and
 	// dies with it, unannounced. So later Wakes add timers of their own, and
-	// the first to fire ends the round. No timer is ever stopped or reset:
-	// across a bubble's edge that is fatal.
+	// the first to fire ends the round. Such a timer is never stopped or
+	// reset: from outside its bubble that is fatal.
 	armedInBubble
 )
 
@@ -50,7 +50,20 @@ const (
 func (s *Schedule) Init(a Ager, period time.Duration) {
 	s.ager, s.period = a, period
 	s.entry = &entry{schedule: weak.Make(s)}
+	if period != 0 {
+		runtime.AddCleanup(s, stopTimer, s.entry)
+	}
 	race.Release(unsafe.Pointer(s))
+}
+
+// stopTimer frees the timer of a Schedule that has been collected.
+func stopTimer(e *entry) {
+	if race.Enabled { // it would report the Stop, whose edge is hidden
+		return
+	}
+	if t := e.timer.Load(); t != nil {
+		t.Stop()
+	}
 }
 
 // Retain makes a pending timer keep the Ager alive. Call it beside Init.
@@ -66,14 +79,21 @@ func (s *Schedule) Wake() {
 	race.Enable()
 }
 
-// Unreliable reports whether the next tick may need another Wake to come.
-func (s *Schedule) Unreliable() bool { return s.state.Load() == armedInBubble }
+// Revive is Wake for a caller that has made no work: it only replaces a timer
+// that may have died with its bubble.
+func (s *Schedule) Revive() {
+	race.Disable()
+	if s.state.Load() == armedInBubble && !InBubble(time.Now()) {
+		s.wakeSlow()
+	}
+	race.Enable()
+}
 
 //go:norace
 func (s *Schedule) wakeSlow() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if state := s.state.Load(); state == stopped || state == armedInBubble && !time.Now().Equal(s.armedAt) {
+	if s.state.Load() != armed {
 		s.arm()
 	}
 }
@@ -84,14 +104,16 @@ func (s *Schedule) arm() {
 	if s.period == 0 {
 		afterGC(s.entry)
 	} else {
-		if s.armedAt = time.Now(); InBubble(s.armedAt) {
+		if InBubble(time.Now()) {
 			state = armedInBubble
 		}
 		a := alarm{schedule: s.entry.schedule, round: s.round}
 		if s.retain {
 			a.retained = s
 		}
-		time.AfterFunc(s.period, a.ring)
+		if t := time.AfterFunc(s.period, a.ring); state == armed && !s.retain {
+			s.entry.timer.Store(t)
+		}
 	}
 	s.state.Store(state)
 }

@@ -1,0 +1,216 @@
+package pool_test
+
+import (
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/percore/percore/internal/race"
+	"github.com/percore/percore/internal/tick/ticktest"
+	"github.com/percore/percore/pool"
+)
+
+func TestIdleObjectsGoInThreeCycles(t *testing.T) {
+	coldAndHot(t, newPool, func(t *testing.T, p *pool.Pool[*object]) {
+		alive := putWatched(p.Put, 1000)
+		if ticktest.Collect(1); alive() != 1000 {
+			t.Errorf("%d of 1000 survived one cycle", alive())
+		}
+		if ticktest.Collect(2); alive() != 0 {
+			t.Errorf("%d survived three cycles", alive())
+		}
+		if st := p.Stats(); st.Idle != 0 || st.Evicted != 1000 {
+			t.Errorf("Stats = %+v, want 1000 evicted", st)
+		}
+	})
+}
+
+func TestWorkingSetSurvives(t *testing.T) {
+	// Left to themselves, ticks land before, during or after the next round.
+	for name, collect := range map[string]func(){"prompt ticks": func() { ticktest.Collect(1) }, "free ticks": runtime.GC} {
+		t.Run(name, func(t *testing.T) {
+			ticktest.Manual(t)
+			p := newPool()
+			for range 20 {
+				cycle(p, 1000)
+				collect()
+			}
+			if misses := p.Stats().Misses; misses > 1200 {
+				t.Errorf("%d New calls for a working set of 1000", misses)
+			}
+		})
+	}
+}
+
+func TestSurplusAgesOut(t *testing.T) {
+	coldAndHot(t, newPool, func(t *testing.T, p *pool.Pool[*object]) {
+		alive := putWatched(p.Put, 10_000)
+		misses := p.Stats().Misses
+		for range 4 {
+			for range 5000 {
+				p.Put(p.Get())
+			}
+			ticktest.Collect(1)
+		}
+		if st := p.Stats(); alive() != 1 || st.Idle != 1 || st.Misses != misses {
+			t.Errorf("%d alive, Stats = %+v; want just the one in use", alive(), st)
+		}
+	})
+}
+
+func TestKeepIdle(t *testing.T) {
+	keeping := func() *pool.Pool[*object] { return &pool.Pool[*object]{New: newObject, KeepIdle: 32} }
+	coldAndHot(t, keeping, func(t *testing.T, p *pool.Pool[*object]) {
+		for _, c := range []struct{ put, want int }{{0, 0}, {5, 5}, {32, 32}, {1000, 32}} {
+			alive := putWatched(p.Put, c.put)
+			ticktest.Collect(6)
+			if n, got := alive(), len(drain(p)); n != c.want || got != c.want {
+				t.Errorf("of %d, %d are alive and %d came back; want %d", c.put, n, got, c.want)
+			}
+		}
+	})
+	t.Run("prewarmed", func(t *testing.T) {
+		setProcs(t, 8)
+		p := keeping()
+		p.Prewarm(32)
+		for range 10 {
+			runtime.GC()
+		}
+		if cycle(p, 32); p.Stats().Misses != 0 {
+			t.Errorf("Stats = %+v, want no miss", p.Stats())
+		}
+	})
+}
+
+func TestKeepIdleHoldsWhenGetsTakeTheKept(t *testing.T) {
+	ticktest.Manual(t)
+	p := &pool.Pool[*object]{New: newObject, KeepIdle: 32}
+	p.Prewarm(1000)
+	ticktest.Collect(2)
+	p.GetMany(make([]*object, 100))
+	if ticktest.Collect(4); len(drain(p)) != 32 {
+		t.Errorf("Stats = %+v, want 132 hits", p.Stats())
+	}
+}
+
+func TestPoolKeepsNothingThatLeft(t *testing.T) {
+	coldAndHot(t, newPool, func(t *testing.T, p *pool.Pool[*object]) {
+		for name, remove := range map[string]func(){
+			"Get":     func() { drain(p) },
+			"GetMany": func() { p.GetMany(make([]*object, 500)) },
+			"Clear":   func() { p.Clear(); p.Stats() },
+		} {
+			alive := putWatched(p.Put, 500)
+			remove()
+			if ticktest.Collect(1); alive() != 0 {
+				t.Errorf("after %s, %d objects are alive", name, alive())
+			}
+		}
+		heat(p)
+		alive := putWatched(p.Put, 500)
+		p.Clear()
+		if ticktest.Collect(3); alive() != 0 {
+			t.Errorf("after Clear and no other call, %d objects are alive", alive())
+		}
+	})
+}
+
+func TestDroppedPoolsCostNothing(t *testing.T) {
+	heap := func() int64 {
+		ticktest.Collect(4)
+		var m runtime.MemStats
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	before, goroutines := heap(), runtime.NumGoroutine()
+	for i := range 100_000 {
+		p := newPool()
+		if i%2 == 0 && !race.Enabled { // there, a timer stays until it fires
+			p.IdleTimeout = time.Hour
+		}
+		cycle(p, 1)
+	}
+	// The slack is for the runtime's timer heaps, and its finalizer and cleanup goroutines.
+	if grown := heap() - before; grown > 1<<20 || runtime.NumGoroutine() > goroutines+2 {
+		t.Errorf("%d more bytes, %d more goroutines", grown, runtime.NumGoroutine()-goroutines)
+	}
+
+	for _, timeout := range []time.Duration{0, time.Hour} {
+		p := &pool.Pool[*object]{New: newObject, KeepIdle: 100, IdleTimeout: timeout}
+		heat(p)
+		alive := putWatched(p.Put, 10)
+		if ticktest.Collect(2); alive() != 0 {
+			t.Errorf("IdleTimeout %v: an unreachable pool keeps %d objects", timeout, alive())
+		}
+	}
+}
+
+func TestIdleTimeout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &pool.Pool[*object]{IdleTimeout: time.Minute, KeepIdle: 3}
+		idleAfter := func(d time.Duration, want int) {
+			t.Helper()
+			time.Sleep(d)
+			synctest.Wait()
+			if st := p.Stats(); st.Idle != want {
+				t.Fatalf("Stats = %+v, want %d idle", st, want)
+			}
+		}
+		for range 2 { // the second time, the timer has stopped
+			drain(p)
+			putWatched(p.Put, 200)
+			ticktest.Collect(4)
+			idleAfter(59*time.Second, 200)
+			putWatched(p.Put, 10)
+			idleAfter(59*time.Second, 210)
+			putWatched(p.Put, 5)
+			idleAfter(2*time.Second, 5)
+			idleAfter(time.Hour, 3)
+		}
+	})
+}
+
+// awaitIdle waits, by the real clock and with no collection, for want idle objects.
+func awaitIdle(t *testing.T, p *pool.Pool[*object], want int) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); p.Stats().Idle != want; runtime.Gosched() {
+		if time.Now().After(deadline) {
+			t.Fatalf("Stats = %+v, want %d idle", p.Stats(), want)
+		}
+	}
+}
+
+func TestIdleTimeoutReachesPrivateObjects(t *testing.T) {
+	ticktest.Manual(t)
+	p := &pool.Pool[*object]{New: newObject, IdleTimeout: 20 * time.Millisecond, KeepIdle: 2}
+	heat(p)
+	awaitIdle(t, p, 2)
+}
+
+func TestIdleTimeoutFollowsEachBubble(t *testing.T) {
+	p := &pool.Pool[*object]{IdleTimeout: time.Minute}
+	synctest.Test(t, func(*testing.T) { p.Put(newObject()) })
+	synctest.Test(t, func(t *testing.T) {
+		p.Put(newObject())
+		if time.Sleep(time.Hour); p.Stats().Idle != 0 {
+			t.Errorf("Stats = %+v, want none idle", p.Stats())
+		}
+	})
+}
+
+func TestAcrossBubbles(t *testing.T) {
+	ticktest.Manual(t)
+	byGC := newPool()
+	byClock := &pool.Pool[*object]{New: newObject, IdleTimeout: 5 * time.Millisecond}
+	use := func(*testing.T) { heat(byGC); heat(byClock) }
+	for range 2 {
+		synctest.Test(t, use)
+		synctest.Test(t, use)
+		awaitIdle(t, byClock, 0) // though the bubbles' timers are dead
+		if ticktest.Collect(3); byGC.Stats().Idle != 0 {
+			t.Errorf("ageing stopped: %+v", byGC.Stats())
+		}
+		use(t)
+	}
+}

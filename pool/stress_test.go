@@ -1,0 +1,265 @@
+package pool_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/percore/percore/internal/cache"
+	"github.com/percore/percore/internal/tick/ticktest"
+	"github.com/percore/percore/pool"
+)
+
+// scaled is n, or less in the builds that are many times slower.
+func scaled(n int) int {
+	if !cache.Bare || testing.Short() {
+		return n / 20
+	}
+	return n
+}
+
+// meanwhile calls f over and over until the returned function is called.
+func meanwhile(f func()) (stop func()) {
+	var done atomic.Bool
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for !done.Load() {
+			f()
+			runtime.Gosched()
+		}
+	})
+	return func() { done.Store(true); wg.Wait() }
+}
+
+func own(t *testing.T, objects []*object) {
+	for _, x := range objects {
+		if x.owned.Swap(true) {
+			t.Error("an object has two owners")
+		}
+	}
+}
+
+func disown(objects []*object) {
+	for _, x := range objects {
+		x.owned.Store(false)
+	}
+}
+
+// relay has 4 getters feed 4 putters about n objects, through every kind of
+// call, and checks the counts.
+func relay(t *testing.T, p *pool.Pool[*object], n int) {
+	var gets atomic.Uint64
+	before := p.Stats()
+	batches := make(chan []*object, 8)
+	var getters, putters sync.WaitGroup
+	for seed := range uint64(4) {
+		getters.Go(func() {
+			rng := rand.New(rand.NewPCG(seed, 1))
+			for done := 0; done < n/4; {
+				batch := make([]*object, 1+rng.IntN(1<<rng.IntN(9)))
+				if rng.IntN(4) == 0 {
+					p.GetMany(batch)
+				} else {
+					for i := range batch {
+						batch[i] = p.Get()
+					}
+				}
+				own(t, batch)
+				done += len(batch)
+				gets.Add(uint64(len(batch)))
+				batches <- batch
+			}
+		})
+		putters.Go(func() {
+			rng, l := rand.New(rand.NewPCG(seed, 2)), p.Local()
+			defer l.Flush()
+			for batch := range batches {
+				disown(batch)
+				if rng.IntN(4) == 0 {
+					p.PutMany(batch)
+					continue
+				}
+				put := []func(*object){p.Put, p.Put, l.Put}[rng.IntN(3)]
+				for _, x := range batch {
+					put(x)
+				}
+			}
+		})
+	}
+	getters.Wait()
+	close(batches)
+	putters.Wait()
+
+	st := p.Stats()
+	checkAddsUp(t, st)
+	if want := gets.Load(); st.Hits+st.Misses-before.Hits-before.Misses != want || st.Puts-before.Puts != want {
+		t.Errorf("after %d Gets and Puts, Stats went from %+v to %+v", want, before, st)
+	}
+}
+
+// watchStats returns a check that no counter has gone down, nor Idle out of range.
+func watchStats(t *testing.T, p *pool.Pool[*object]) func() {
+	var last pool.Stats
+	return func() {
+		st := p.Stats()
+		if st.Hits < last.Hits || st.Misses < last.Misses || st.Puts < last.Puts || st.Refused < last.Refused ||
+			st.Evicted < last.Evicted || st.Idle < 0 || p.MaxIdle > 0 && st.Idle > p.MaxIdle {
+			t.Errorf("Stats went from %+v to %+v", last, st)
+		}
+		last = st
+	}
+}
+
+func TestStressOneOwner(t *testing.T) {
+	for _, procs := range []int{1, 2, 8, 64} {
+		for name, p := range map[string]*pool.Pool[*object]{
+			"plain":   {New: newObject},
+			"limited": {New: newObject, MaxIdle: 600, KeepIdle: 100},
+			"timed":   {New: newObject, IdleTimeout: 500 * time.Microsecond},
+		} {
+			t.Run(fmt.Sprint(name, procs), func(t *testing.T) {
+				setProcs(t, procs)
+				watch := watchStats(t, p)
+				stop := meanwhile(func() { runtime.GC(); watch() })
+				defer stop()
+				if name == "plain" {
+					relay(t, p, scaled(1_000_000))
+				} else {
+					relay(t, p, scaled(200_000))
+				}
+			})
+		}
+	}
+}
+
+func TestStressProcessorsComeAndGo(t *testing.T) {
+	setProcs(t, 1)
+	const limit = 800
+	p := &pool.Pool[*object]{New: newObject, MaxIdle: limit}
+	counts, next := []int{8, 2, 64, 1}, 0
+	stop := meanwhile(func() {
+		runtime.GOMAXPROCS(counts[next%len(counts)])
+		runtime.GC()
+		next++
+	})
+	relay(t, p, scaled(1_000_000))
+	stop()
+
+	runtime.GOMAXPROCS(1)
+	ticktest.Manual(t)
+	if ticktest.Collect(3); p.Stats().Idle != 0 {
+		t.Errorf("ageing stopped: %+v", p.Stats())
+	}
+	if cycle(p, 2*limit); p.Stats().Idle != limit {
+		t.Errorf("capacity was lost: %+v", p.Stats())
+	}
+}
+
+func TestStressClear(t *testing.T) {
+	for _, procs := range []int{2, 16} {
+		setProcs(t, procs)
+		// An object notes the number of Clears begun when its Put had returned,
+		// if its next owner has not come yet.
+		var begun, ended atomic.Int64
+		p := pool.Pool[*atomic.Int64]{}
+		work := func() {
+			var held [20]*atomic.Int64
+			for range 200 {
+				for i := range held {
+					floor := ended.Load()
+					if x := p.Get(); x != nil {
+						if putAt := x.Load(); putAt > 0 && putAt-1 < floor {
+							t.Errorf("got an object Put before Clear %d, after Clear %d", putAt, floor)
+						}
+					}
+					held[i] = new(atomic.Int64)
+				}
+				for _, x := range held {
+					p.Put(x)
+					x.Store(begun.Load() + 1) //poolvet:ignore nobody else writes to it
+				}
+			}
+		}
+		stop := meanwhile(func() {
+			n := begun.Add(1)
+			p.Clear()
+			if ended.Store(n); n%4 == 0 {
+				p.Stats()
+			}
+			work()
+		})
+		var wg sync.WaitGroup
+		for range 4 {
+			wg.Go(func() {
+				for range scaled(60) {
+					work()
+				}
+			})
+		}
+		wg.Wait()
+		stop()
+		p.Clear()
+		if st := p.Stats(); st.Puts != st.Hits+st.Evicted {
+			t.Errorf("Stats = %+v, want every Put to have been a hit or evicted", st)
+		}
+	}
+}
+
+// wander runs rounds of bursts of Gets and Puts, each round on a new goroutine
+// among busy processors, and returns the objects made.
+func wander(t *testing.T, procs, rounds, bursts, held int, between func(), get func() *object, put func(*object)) (made int) {
+	setProcs(t, procs)
+	for range procs {
+		defer meanwhile(func() {})()
+	}
+	objects := make([]*object, held)
+	for range rounds {
+		var wg sync.WaitGroup
+		wg.Go(func() {
+			for range bursts {
+				for i := range objects {
+					if objects[i] = get(); objects[i] == nil {
+						objects[i] = newObject()
+						made++
+					}
+				}
+				for _, x := range objects {
+					put(x)
+				}
+			}
+		})
+		wg.Wait()
+		between()
+	}
+	return made
+}
+
+func TestWanderingWorkStrandsLittle(t *testing.T) {
+	ticktest.Manual(t)
+	for _, c := range []struct{ procs, bursts, held int }{{16, 1, 100}, {16, scaled(100), 100}, {4, scaled(500), 20}} {
+		var p pool.Pool[*object]
+		for range 1000 {
+			p.GetIdle() // misses that made nothing are no reason to hoard
+		}
+		// sync.Pool strands one object on each processor but the last.
+		limit := 2 * (c.held + c.procs - 1)
+		if made := wander(t, c.procs, 200, c.bursts, c.held, func() {}, p.Get, p.Put); made > limit {
+			t.Errorf("%+v: %d objects made, want at most %d", c, made, limit)
+		}
+	}
+}
+
+// What a move strands must not age out, only to be made again at the next.
+func TestWanderingWorkAcrossCollections(t *testing.T) {
+	ticktest.Manual(t)
+	const rounds, held = 60, 100
+	var p pool.Pool[*object]
+	made := wander(t, 2, rounds, scaled(200), held, func() { ticktest.Collect(1) }, p.Get, p.Put)
+	if made > 2*held {
+		t.Errorf("%d objects made, want at most %d", made, 2*held)
+	}
+}

@@ -1,0 +1,2 @@
+// Package poolmodel checks pool.Pool and pool.Local against a plain multiset.
+package poolmodel
