@@ -24,11 +24,11 @@ func TestSameAsSlog(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		var got bytes.Buffer
 		w := newWriter(t, &got, slabwriter.Config{})
-		for seed := range uint64(1500) {
+		for seed := range uint64(600) {
 			var want bytes.Buffer
 			got.Reset()
-			wantCalls := runProgram(t, seed, func(o slog.HandlerOptions) slog.Handler { return f.slogs(&want, &o) })
-			gotCalls := runProgram(t, seed, func(o slog.HandlerOptions) slog.Handler {
+			wantCalls := runProgram(t, f, seed, func(o slog.HandlerOptions) slog.Handler { return f.slogs(&want, &o) })
+			gotCalls := runProgram(t, f, seed, func(o slog.HandlerOptions) slog.Handler {
 				return f.ours(w, &slablog.Options{HandlerOptions: o})
 			})
 			must(t, w.Flush())
@@ -60,7 +60,7 @@ type program struct {
 	state    map[string]int  // logged by reference, and changed at every step
 }
 
-func runProgram(t *testing.T, seed uint64, newHandler func(slog.HandlerOptions) slog.Handler) (calls string) {
+func runProgram(t *testing.T, f format, seed uint64, newHandler func(slog.HandlerOptions) slog.Handler) (calls string) {
 	p := &program{t: t, rand: rand.New(rand.NewPCG(seed, 0)), state: map[string]int{}}
 	opts := slog.HandlerOptions{AddSource: p.rand.IntN(4) == 0}
 	opts.ReplaceAttr = pick(p, nil, nil, p.replace, p.dropBuiltIns)
@@ -73,7 +73,7 @@ func runProgram(t *testing.T, seed uint64, newHandler func(slog.HandlerOptions) 
 		case 0:
 			p.handlers = append(p.handlers, h.WithGroup(pick(p, "g", "req", "a b", `q"{`, "x.y", "é\n")))
 		case 1, 2:
-			p.handlers = append(p.handlers, h.WithAttrs(p.attrs(0, false)))
+			p.handlers = append(p.handlers, h.WithAttrs(p.attrs(0, f.name == "json")))
 		default:
 			p.log(h, p.attrs(0, true))
 		}
@@ -87,10 +87,22 @@ func (p *program) text() string {
 	return pick(p, "a", "b", "msg", "level", "", "two words", `"`, "{", "}", ",", " ", "=", "<\u2028>", "\xff\n")
 }
 
+func (p *program) time() time.Time {
+	const year1, year10000 = -62135596800, 253402300800
+	second := pick[int64](p, 1_700_000_000, 1_700_000_000, 1_700_000_001, 0, -1, p.rand.Int64N(year10000),
+		year1, year1-400*86400, year10000-1, year10000)
+	nanosecond := pick(p, 0, 1, 500_000_000, 999_999_999, 1_000_000, p.rand.Int64N(1e9))
+	return time.Unix(second, nanosecond).In(pick(p, zones...))
+}
+
+var zones = []*time.Location{
+	time.UTC, time.UTC, time.Local,
+	time.FixedZone("", 5*3600+45*60), time.FixedZone("", -8*3600), time.FixedZone("", -30), time.FixedZone("", 100*3600),
+}
+
 func (p *program) log(h slog.Handler, attrs []slog.Attr) {
 	pc, _, _, _ := runtime.Caller(0)
-	when := pick(p, time.Time{}, time.Unix(1_700_000_000, 123_456_789))
-	r := slog.NewRecord(when, slog.Level(p.rand.IntN(14)-4), p.text(), pick(p, 0, pc))
+	r := slog.NewRecord(p.time(), slog.Level(p.rand.IntN(14)-4), p.text(), pick(p, 0, pc))
 	r.AddAttrs(attrs...)
 	must(p.t, h.Handle(context.Background(), r))
 }

@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"strconv"
+	"time"
+
+	"github.com/percore/percore/internal/proc"
 )
 
 // Every handler derived from one of slog's shares its mutex. So a Handler
@@ -23,9 +26,10 @@ import (
 //	the record   {"msg":"hi","a":1,"g":{"b":2,"c":3}}
 //
 // Like a MIME boundary, the mark is random so that no data contains it. It is
-// never written out, so nobody can learn it.
+// never written out, so nobody can learn it. A rare first byte makes it quick
+// to find.
 var (
-	markText  = strconv.FormatUint(rand.Uint64()|1<<63, 36)
+	markText  = "~" + strconv.FormatUint(rand.Uint64()|1<<63, 36)
 	markBytes = []byte(markText)
 	mark      = slog.String(markText, markText)
 )
@@ -46,21 +50,25 @@ type scope struct {
 
 // An encoder serves one call at a time. It is its own handlers' io.Writer.
 type encoder struct {
-	format *format
-	plain  slog.Handler
-	marked slog.Handler // plain, with the first mark
+	format   *format
+	replaces bool // there is a ReplaceAttr
+	plain    slog.Handler
+	marked   slog.Handler // plain, with the first mark
 
 	// What Write needs of the call in progress.
 	scope *scope
 	dst   io.Writer // nil: leave what follows the marks in buf
 	muted bool      // hide attributes from ReplaceAttr until the next mark
 
-	buf   []byte
+	buf   []byte // the record so far: its time, if slog was spared that
 	attrs []slog.Attr
+	stamp stamp
+
+	_ proc.Pad
 }
 
 func newEncoder(format *format, opts slog.HandlerOptions) *encoder {
-	e := &encoder{format: format}
+	e := &encoder{format: format, replaces: opts.ReplaceAttr != nil}
 	if replace := opts.ReplaceAttr; replace != nil {
 		opts.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
 			switch {
@@ -81,6 +89,11 @@ func newEncoder(format *format, opts slog.HandlerOptions) *encoder {
 // writeRecord encodes r within s, and gives it to dst in one call.
 func (e *encoder) writeRecord(ctx context.Context, dst io.Writer, s *scope, r *slog.Record) error {
 	e.scope, e.dst = s, dst
+	if !e.replaces {
+		if e.buf = e.stamp.appendTo(e.buf, e.format, r.Time); len(e.buf) > 0 {
+			r.Time = time.Time{}
+		}
+	}
 	if len(s.groups) > 0 {
 		for a := range r.Attrs {
 			e.attrs = append(e.attrs, a)
@@ -107,9 +120,13 @@ func (e *encoder) extend(s *scope, attrs []slog.Attr) scope {
 		}
 		e.attrs = append(e.attrs, a)
 	}
+	handler, ownMark := e.marked, e.replaces || s.open > 0
+	if ownMark {
+		handler = e.plain
+	}
 	var r slog.Record
-	r.AddAttrs(e.nest(true)...)
-	_ = e.plain.Handle(context.Background(), r) // the error is Write's, which has none without a dst
+	r.AddAttrs(e.nest(ownMark)...)
+	_ = handler.Handle(context.Background(), r) // the error is Write's, which has none without a dst
 
 	extended := *s
 	ending := func(groups int) int { return (groups+1)*len(e.format.closer) + len("\n") }
@@ -145,20 +162,26 @@ func (e *encoder) nest(marked bool) []slog.Attr {
 
 // Write takes one whole record from slog.
 func (e *encoder) Write(p []byte) (int, error) {
-	s := e.scope
+	s, rest := e.scope, p
 	switch {
 	case e.dst == nil:
-		_, rest := e.cutMark(p)
+		_, rest = e.cutMark(p)
 		e.buf = append(e.buf, rest...)
 		return len(p), nil
-	case len(s.attrs) == 0:
+	case len(e.buf) == 0 && len(s.attrs) == 0:
 		return e.dst.Write(p)
+	case len(e.buf) > 0:
+		rest = p[len(e.format.opener):]
 	}
-	builtIns, rest := e.cutMark(p)
-	if s.open > 0 {
-		_, rest = e.cutMark(rest)
+	if len(s.attrs) == 0 {
+		e.buf = append(e.buf, rest...)
+	} else {
+		builtIns, rest := e.cutMark(rest)
+		if s.open > 0 {
+			_, rest = e.cutMark(rest)
+		}
+		e.buf = e.format.join(append(e.buf, builtIns...), s.attrs, rest)
 	}
-	e.buf = e.format.join(append(e.buf, builtIns...), s.attrs, rest)
 	_, err := e.dst.Write(e.buf)
 	return len(p), err
 }
@@ -166,7 +189,7 @@ func (e *encoder) Write(p []byte) (int, error) {
 // cutMark returns what comes before the first mark's key and after its value.
 func (e *encoder) cutMark(p []byte) (before, after []byte) {
 	before, after, _ = bytes.Cut(p, markBytes)
-	_, after, _ = bytes.Cut(after, markBytes)
+	_, after, _ = bytes.Cut(after, markBytes) // a group's name may have put the key in quotes
 	quote := len(e.format.quote)
 	return before[:len(before)-quote], after[quote:]
 }

@@ -22,7 +22,7 @@ func Example() {
 }
 
 // A service that sheds records rather than wait for its log, and says so there.
-// Errors are still never shed for lack of room.
+// Errors still wait for room.
 func ExampleJSONDropNotice() {
 	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{
 		DropWhenFull: true,

@@ -11,19 +11,27 @@ type format struct {
 	newHandler func(io.Writer, *slog.HandlerOptions) slog.Handler
 	separator  string // between attributes
 	quote      string // around a plain string
-	closer     string // ends a group, and the record
+	opener     string // starts a group, and the record
+	closer     string // ends them
+	beforeTime string // from the record's start
+	afterTime  string // up to the next key
 }
 
 var jsonFormat = &format{
 	newHandler: func(w io.Writer, o *slog.HandlerOptions) slog.Handler { return slog.NewJSONHandler(w, o) },
 	separator:  ",",
 	quote:      `"`,
+	opener:     "{",
 	closer:     "}",
+	beforeTime: `{"time":"`,
+	afterTime:  `",`,
 }
 
 var textFormat = &format{
 	newHandler: func(w io.Writer, o *slog.HandlerOptions) slog.Handler { return slog.NewTextHandler(w, o) },
 	separator:  " ",
+	beforeTime: "time=",
+	afterTime:  " ",
 }
 
 // join appends to encoded attributes what slog wrote after a mark that stood in

@@ -19,9 +19,10 @@ type Options struct {
 	// UrgentLevel is the lowest level that goes through
 	// [slabwriter.Writer.Urgent]: such a record waits for room even if the
 	// Writer drops others, and is flushed, with all before it, by the time the
-	// log call returns. It is read for each record, so a [slog.LevelVar] can
-	// change it. Nil means [slog.LevelError]. For no urgent records, set a level
-	// above any in use.
+	// log call returns. The Writer's StallTimeout limits both waits.
+	//
+	// It is read for each record, so a [slog.LevelVar] can change it. Nil means
+	// [slog.LevelError]. For no urgent records, set a level above any in use.
 	UrgentLevel slog.Leveler
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 	"weak"
 
+	"github.com/percore/percore/internal/check"
 	"github.com/percore/percore/internal/race"
 	"github.com/percore/percore/slablog"
 	"github.com/percore/percore/slabwriter"
@@ -250,8 +251,8 @@ func TestKeepsNoValue(t *testing.T) {
 }
 
 func TestAllocations(t *testing.T) {
-	if race.Enabled {
-		t.Skip("slog's own pools drop objects under the race detector")
+	if race.Enabled || check.Enabled {
+		t.Skip("pools allocate in this build")
 	}
 	eachFormat(t, func(t *testing.T, f format) {
 		root := f.ours(newWriter(t, io.Discard, slabwriter.Config{MaxBytes: 64 << 10}), nil)
