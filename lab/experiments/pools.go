@@ -70,6 +70,11 @@ func poolsSpeed() []measure.Workload {
 		Goroutines: []int{2},
 		Contenders: withBatchCalls(burst),
 	}, {
+		Name: "short-burst", About: "A few Gets, then as many Puts; an operation is one object",
+		Goroutines: []int{2},
+		Sweep:      measure.Sweep{Name: "held", Values: []int{2, 4, 16}},
+		Contenders: bothPools(func(r *measure.Round, newPool newBatchPool) { bursts(r, newPool(newPooled), r.Param) }),
+	}, {
 		Name: "hand-off", About: "One goroutine Gets batches of 256 and another Puts them; an operation is one object",
 		Goroutines: []int{2}, FixedGoroutines: true,
 		Contenders: withBatchCalls(handOff),
@@ -195,14 +200,14 @@ func withBatchCalls(job batchJob) []measure.Contender {
 }
 
 func burst(r *measure.Round, newPool newBatchPool) {
-	bursts(r, newPool(newPooled))
+	bursts(r, newPool(newPooled), burstLen)
 }
 
-func bursts(r *measure.Round, p batchPool) {
+func bursts(r *measure.Round, p batchPool, length int) {
 	r.Parallel(func(_, n int) {
-		held := make([]*pooled, burstLen)
-		for ; n > 0; n -= burstLen {
-			batch := held[:min(n, burstLen)]
+		held := make([]*pooled, length, burstLen) // too long to share a cache line
+		for ; n > 0; n -= length {
+			batch := held[:min(n, length)]
 			p.get(batch)
 			p.put(batch)
 		}

@@ -95,7 +95,7 @@ func burstAboveIdle(r *measure.Round, newPool newBatchPool) {
 	}
 	p := newPool(newPooled)
 	p.put(idle)
-	bursts(r, p)
+	bursts(r, p, burstLen)
 }
 
 // wander has one task Get and Put r.Param objects, long enough for a pool to
