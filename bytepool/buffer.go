@@ -123,10 +123,11 @@ func (b *Buffer) giveBack(old []byte) {
 
 // Write appends p. The error is always nil.
 func (b *Buffer) Write(p []byte) (int, error) {
-	var old []byte
-	if len(p) > b.room() {
-		old = b.makeRoom(len(p))
+	if len(p) <= b.room() {
+		b.data = append(b.data, p...)
+		return len(p), nil
 	}
+	old := b.makeRoom(len(p))
 	b.data = append(b.data, p...)
 	b.giveBack(old) // only now: p may be a part of it
 	return len(p), nil
@@ -191,7 +192,7 @@ func (b *Buffer) ReadFrom(r io.Reader) (total int64, err error) {
 		b.data = b.data[:len(b.data)+n]
 		total += int64(n)
 	}
-	if err == io.EOF { //nolint:errorlint // a Reader returns io.EOF itself
+	if err == io.EOF {
 		err = nil
 	}
 	return total, err

@@ -27,7 +27,7 @@ func ExamplePool() {
 	p.Put(b)
 
 	b = p.Get(100)
-	fmt.Println(len(b), cap(b), b[:6])
+	fmt.Printf("%d %d %v\n", len(b), cap(b), b[:6])
 	p.Put(b)
 	// Output: 100 112 [0 0 0 0 0 0]
 }

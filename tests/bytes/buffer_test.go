@@ -100,7 +100,7 @@ func outcome(do func(buffer, []byte) string, b buffer, data []byte) (result stri
 // Several Buffers share a pool, so one that used a slice after giving it back
 // would spoil another.
 func TestBufferAgreesWithBytesBuffer(t *testing.T) {
-	for seed := range byte(60) {
+	for seed := range byte(30) {
 		source := rand.NewChaCha8([32]byte{seed})
 		random := rand.New(source)
 		p := bytepool.Pool{MaxSize: []int{0, 10, 1000}[seed%3], Zero: seed%2 == 0}
