@@ -59,7 +59,7 @@ func TestNilWriterPanicsOrdinarily(t *testing.T) {
 	var w *slabwriter.Writer
 	for name, call := range map[string]func(){
 		"Write":          func() { write(t, w, record(0)) },
-		"Urgent":         func() { write(t, w.Urgent(), record(0)) },
+		"Urgent":         func() { w.Urgent() },
 		"Flush":          func() { _ = w.Flush() },
 		"Close":          func() { _ = w.Close() },
 		"SetDestination": func() { _ = w.SetDestination(io.Discard) },

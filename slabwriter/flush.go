@@ -3,7 +3,6 @@ package slabwriter
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"time"
@@ -123,17 +122,11 @@ func (w *Writer) drain(p *patience, cancel <-chan struct{}) (first, finished boo
 
 // requestFlush asks output to finish r after the records accepted so far.
 func (w *Writer) requestFlush(r *waiter) {
-	r.record, r.upTo, r.err = nil, w.queue.back(), w.lost
-	w.flushes.push(r)
-}
-
-// lose notes that records were given up on, for the flushes that wait and for
-// the next one.
-func (w *Writer) lose(cause error) {
-	w.lost = fmt.Errorf("slabwriter: records lost: %w", cause)
-	for r := w.flushes.head; r != nil; r = r.behind {
+	r.record, r.upTo = nil, w.queue.back()
+	if w.lost != nil {
 		r.err = w.lost
 	}
+	w.flushes.push(r)
 }
 
 // stalled returns ErrStalled, with what is known of the reason.
@@ -144,11 +137,14 @@ func (w *Writer) stalled(r *waiter) error {
 // switchOutput sends what is still queued to dst, with no waits used up.
 func (w *Writer) switchOutput(dst destination) {
 	w.progress()
+	for r := w.blocked.head; r != nil; r = r.behind {
+		r.inherited = r.op == write // progress restarts the other waits
+	}
 	if o := w.out; !o.calling && o.dst.is(dst) {
 		o.failingSince = time.Time{}
 		return // it may be in the middle of a record
 	}
-	w.out.retire()
+	w.out.retire(nil)
 	w.startOutput(dst)
 }
 
@@ -157,7 +153,7 @@ func (w *Writer) stop(err error) {
 	for w.blocked.head != nil {
 		w.blocked.head.finish(ErrClosed)
 	}
-	w.out.retire()
+	w.out.retire(ErrStalled)
 	w.out, w.queue.free = nil, nil
 	for s := w.queue.head; s != nil; s = s.next {
 		w.queue.seal(s)

@@ -44,17 +44,14 @@ func (w *Writer) startOutput(dst destination) {
 func (o *output) run() {
 	w, q := o.w, &o.w.queue
 	w.lock()
-	if !o.retired {
-		o.repair() // a predecessor may owe a notice
-	}
 	for !o.retired {
-		if dropped := w.gaps.take(q.front()); dropped > 0 {
-			w.unreported += dropped
+		dropped := w.gaps.take(q.front())
+		w.unreported += dropped
+		if dropped > 0 || w.unreported > 0 && o.failure == nil {
 			o.repair()
 		} else if o.reached(w.flushes.head) {
 			o.serveFlushes()
 		} else if q.head == nil {
-			w.block.spent, w.stall.spent = false, false // nothing is stuck
 			o.rest(0)
 		} else if wait := o.headDueIn(); wait > 0 {
 			o.rest(wait)
@@ -197,8 +194,9 @@ func (o *output) serveFlushes() {
 }
 
 // retire takes the queue away from o. A call that hangs is abandoned with its
-// records and their memory.
-func (o *output) retire() {
+// records and their memory. Between two tries of a batch, what is left of it
+// fails with cause or, for nil, stays queued.
+func (o *output) retire(cause error) {
 	w := o.w
 	o.retired = true
 	o.interrupt()
@@ -215,12 +213,13 @@ func (o *output) retire() {
 		o.lender, s.lender = s.lender, nil
 		o.settleBatch(ErrStalled)
 	default:
-		o.settleBatch(nil)
+		o.settleBatch(cause)
 	}
 }
 
 // rest sleeps until there is work.
 func (o *output) rest(d time.Duration) {
+	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
 	o.idle = true
 	o.sleep(d)
 	o.idle = false

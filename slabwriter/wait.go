@@ -1,11 +1,17 @@
 package slabwriter
 
 import (
+	"runtime"
 	"time"
 )
 
-// maxSpareWaiters bounds what a crowd of blocked goroutines leaves behind.
-const maxSpareWaiters = 1024
+const (
+	// maxSpareWaiters bounds what a crowd of blocked goroutines leaves behind.
+	maxSpareWaiters = 1024
+	// lastChanceYields is how often a flush lets output run before it gives up
+	// on a destination that has stalled already.
+	lastChanceYields = 8
+)
 
 // An operation is what a waiter wants done.
 type operation uint8
@@ -20,13 +26,14 @@ const (
 
 // A waiter stands for a parked caller. Writer.mu guards it.
 type waiter struct {
-	op       operation
-	record   []byte      // not yet accepted
-	upTo     position    // what a flush waits for
-	next     destination // of a switch
-	serving  bool        // the destination's Flush or Sync has begun for it
-	finished bool
-	err      error
+	op        operation
+	record    []byte      // not yet accepted
+	upTo      position    // what a flush waits for
+	next      destination // of a switch
+	serving   bool        // the destination's Flush or Sync has begun for it
+	inherited bool        // its time was running before the last switch
+	finished  bool
+	err       error
 
 	list          *waitList
 	ahead, behind *waiter
@@ -116,8 +123,15 @@ var forever patience
 // runs out or cancel is closed first, it withdraws r and returns false.
 func (w *Writer) await(r *waiter, p *patience, cancel <-chan struct{}) bool {
 	defer r.leave()
+	// The call that hung may have returned, and output be waiting only for a
+	// processor to say so. Giving up then would lose records for nothing.
+	for i := 0; p.spent && r.op != write && !r.finished && i < lastChanceYields; i++ {
+		w.unlock()
+		runtime.Gosched()
+		w.lock()
+	}
 	if p.spent {
-		return false
+		return r.finished
 	}
 	var since time.Time
 	if p.limit > 0 {
@@ -134,7 +148,7 @@ func (w *Writer) await(r *waiter, p *patience, cancel <-chan struct{}) bool {
 			}
 			left := p.limit - time.Since(since)
 			if left <= 0 {
-				p.spent = true
+				p.spent = p.spent || !r.inherited
 				return false
 			}
 			expired = startTimer(&r.timer, left)

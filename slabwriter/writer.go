@@ -34,6 +34,7 @@ const lockSpins = 2000
 // must not cross the bubble's edge.
 type Writer struct {
 	cfg         Config
+	urgent      urgent
 	maxLockFree uint        // the longest record that the fast path takes
 	closed      atomic.Bool // set under mu; no new records
 
@@ -48,10 +49,10 @@ type Writer struct {
 	block      patience // for room
 	stall      patience // for output
 	gaps       gaps
-	unreported uint64 // drops that output has passed without a notice
-	lost       error  // why records failed, until a flush has said so
-	alarmed    bool   // OnRecover is owed
-	stats      Stats  // without the records in the queue
+	unreported uint64     // drops that output has passed without a notice
+	lost       *lossError // why records failed, until a flush has said so
+	alarmed    bool       // OnRecover is owed
+	stats      Stats      // without the records in the queue
 }
 
 // NewWriter returns a Writer that delivers records to dst. Its error names the
@@ -82,6 +83,7 @@ func NewWriter(dst io.Writer, cfg Config) (*Writer, error) {
 		block: patience{limit: cfg.BlockTimeout},
 		stall: patience{limit: cfg.StallTimeout},
 	}
+	w.urgent.w = w
 	w.startOutput(newDestination(dst, cfg.MaxWrite))
 	return w, nil
 }
@@ -224,11 +226,11 @@ func (w *Writer) drop() {
 // [ErrStalled]. One that stalls later returns len(p) and ErrStalled, and its
 // record stays queued. A record longer than MaxBytes is dropped, with
 // [ErrTooLarge].
-func (w *Writer) Urgent() io.Writer { return urgent{w} }
+func (w *Writer) Urgent() io.Writer { return &w.urgent }
 
 type urgent struct{ w *Writer }
 
-func (u urgent) Write(p []byte) (int, error) {
+func (u *urgent) Write(p []byte) (int, error) {
 	n, err := u.w.writeUrgent(p)
 	u.w.hooks.catchUp(nil)
 	return n, err
