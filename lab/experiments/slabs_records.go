@@ -15,6 +15,7 @@ const slabsRecordSize = 200
 
 var (
 	slabsPadding = strings.Repeat("x", slabsRecordSize)
+	slabsReady   = slabsEncode(nil, 0)
 	slabsBuffers = sync.Pool{New: func() any { return new([1024]byte) }}
 )
 
@@ -47,9 +48,8 @@ func slabsEncodeAndWrite(w io.Writer, n int) error {
 }
 
 func slabsWriteReady(w io.Writer, n int) error {
-	record := slabsEncode(nil, 0)
 	for range n {
-		if _, err := w.Write(record); err != nil {
+		if _, err := w.Write(slabsReady); err != nil {
 			return err
 		}
 	}
