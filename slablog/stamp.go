@@ -1,7 +1,7 @@
 package slablog
 
 import (
-	"bytes"
+	"slices"
 	"time"
 )
 
@@ -10,30 +10,32 @@ import (
 type stamp struct {
 	second   int64
 	location *time.Location
-	text     []byte // that second in RFC 3339
+	text     []byte // for that second; its fraction of nine digits is overwritten
 }
 
 // appendTo appends to dst what slog writes before the level of a record made at
-// t. It appends nothing for a time that slog leaves out or does not write in
-// RFC 3339.
+// t. It appends nothing for a year in which slog may omit or refuse the time.
 func (s *stamp) appendTo(dst []byte, f *format, t time.Time) []byte {
 	if second, location := t.Unix(), t.Location(); second != s.second || location != s.location {
 		if year := t.Year(); year <= 1 || year > 9999 {
 			return dst
 		}
-		s.second, s.location, s.text = second, location, t.AppendFormat(s.text[:0], time.RFC3339)
+		s.second, s.location = second, location
+		s.text = t.AppendFormat(append(s.text[:0], f.beforeTime...), "2006-01-02T15:04:05.000000000Z07:00")
+		s.text = append(s.text, f.afterTime...)
 	}
-	const zone = len("2006-01-02T15:04:05")
-	dst = append(append(dst, f.beforeTime...), s.text[:zone]...)
-
-	fraction := [...]byte{0: '.', 9: 0}
-	for i, n := 9, uint32(t.Nanosecond()); i > 0; i, n = i-1, n/10 {
+	point := len(dst) + len(f.beforeTime) + len("2006-01-02T15:04:05")
+	dst = append(dst, s.text...)
+	fraction := (*[len(".000000000")]byte)(dst[point:])
+	for i, n := len(fraction)-1, uint32(t.Nanosecond()); i > 0; i, n = i-1, n/10 {
 		fraction[i] = '0' + byte(n%10)
 	}
-	if f == textFormat {
-		dst = append(dst, fraction[:len(".000")]...)
-	} else if t.Nanosecond() > 0 {
-		dst = append(dst, bytes.TrimRight(fraction[:], "0")...)
+
+	keep := len(".000")
+	if f == jsonFormat { // which has no trailing zeros, nor a bare point
+		for keep = len(fraction); keep > 0 && fraction[keep-1] <= '0'; {
+			keep--
+		}
 	}
-	return append(append(dst, s.text[zone:]...), f.afterTime...)
+	return slices.Delete(dst, point+keep, point+len(fraction))
 }
