@@ -2,24 +2,26 @@ module github.com/percore/percore/tests
 
 go 1.26.0
 
-require github.com/percore/percore v0.0.0
+require (
+	github.com/anishathalye/porcupine v1.3.1
+	github.com/rs/zerolog v1.35.1
+	github.com/percore/percore v0.0.0-00010101000000-000000000000
+	github.com/valyala/bytebufferpool v1.0.0
+	go.uber.org/zap v1.28.0
+	google.golang.org/grpc v1.86.0
+	gopkg.in/natefinch/lumberjack.v2 v2.2.1
+	pgregory.net/rapid v1.3.0
+)
 
 require (
-	github.com/anishathalye/porcupine v1.3.1 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/mattn/go-isatty v0.0.20 // indirect
-	github.com/rs/zerolog v1.35.1 // indirect
-	github.com/valyala/bytebufferpool v1.0.0 // indirect
 	go.uber.org/multierr v1.10.0 // indirect
-	go.uber.org/zap v1.28.0 // indirect
 	golang.org/x/net v0.60.0 // indirect
 	golang.org/x/sys v0.48.0 // indirect
 	golang.org/x/text v0.42.0 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260921155816-b14227669459 // indirect
-	google.golang.org/grpc v1.86.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
-	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
-	pgregory.net/rapid v1.3.0 // indirect
 )
 
 replace github.com/percore/percore => ../

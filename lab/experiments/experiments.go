@@ -10,6 +10,7 @@ func All() []measure.Experiment {
 		Bounded(),
 		Bytes(),
 		Writers(),
+		Slog(),
 		Primitives(),
 		Selectors(),
 		Slabs(),
