@@ -10,16 +10,27 @@ import (
 // for every record, which costs more than the record. So one whose records
 // mostly overlap another's pauses after its commit, and lets the other write a
 // run with the line in its own cache. An occasional overlap never gets there.
+//
+// An overlap shows only after an atomic commit, which waits for the copy. That
+// is the slower kind, so records are only sampled until one overlaps.
 const (
+	sampleEvery  = 32   // records
 	crowdedScore = 8    // overlaps in excess of undisturbed records
 	backOffSpins = 4000 // a microsecond or two
 )
 
-// A commitCounter is one processor's cache line in a slab.
+// A commitCounter is one processor's cache line in a slab. Its two extents add
+// up to what was committed here.
 type commitCounter struct {
-	atomic.Uint64               // an extent
-	overlaps      atomic.Uint32 // a hint, so a lost update does no harm
-	_             [proc.CacheLine - 12]byte
+	own      releaseCounter // written only while pinned to this counter's index
+	shared   atomic.Uint64  // written by anyone
+	overlaps atomic.Uint32  // a hint, so a lost update does no harm
+	_        [proc.CacheLine - 20]byte
+}
+
+// watching reports whether to score the record that ends there.
+func (c *commitCounter) watching(end extent) bool {
+	return end.records()%sampleEvery == 0 || c.overlaps.Load() > 0
 }
 
 // crowded scores one record, and reports whether to back off.

@@ -12,7 +12,7 @@ func (w *Writer) Reserve(record []byte) (resume func()) {
 	}
 	return func() {
 		s.fill(end-size, record)
-		s.commits[0].Add(uint64(size))
+		s.commits[0].shared.Add(uint64(size))
 	}
 }
 

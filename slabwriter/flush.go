@@ -44,7 +44,8 @@ func (w *Writer) flush(op operation) error {
 //
 // The old destination gets no new call afterwards, and may be closed. If it
 // stalls, the call that hangs there is abandoned: its records count as failed,
-// and those behind it go to dst. Do not switch back while that call hangs.
+// and those behind it go to dst. Do not switch back while that call hangs. A
+// record that the old destination left cut is never finished there.
 func (w *Writer) SetDestination(dst io.Writer) error {
 	if dst == nil {
 		return errNilDestination

@@ -97,10 +97,11 @@ func (s *slab) open(first []byte) {
 
 // reset stores the cursor last: a late producer may reserve right after that.
 func (s *slab) reset(first extent, shared bool) {
-	for i := range s.commits[1:] {
-		s.commits[i+1].Store(0)
+	for i := range s.commits {
+		s.commits[i].own.Store(0)
+		s.commits[i].shared.Store(0)
 	}
-	s.commits[0].Store(uint64(first))
+	s.commits[0].shared.Store(uint64(first))
 	if shared {
 		s.final.Store(0)
 		s.cursor.Store(uint64(first))
@@ -124,7 +125,7 @@ func (s *slab) append(record []byte) bool {
 		return false
 	}
 	s.fill(end-size, record)
-	s.counter(0).Add(uint64(size))
+	s.commits[0].shared.Add(uint64(size))
 	return true
 }
 
@@ -161,13 +162,13 @@ func (s *slab) reserved() int {
 
 func (s *slab) committed() (sum extent) {
 	for i := range s.commits {
-		sum += extent(s.commits[i].Load())
+		sum += extent(s.commits[i].own.Load() + s.commits[i].shared.Load())
 	}
 	return sum
 }
 
 // complete reports whether the slab's records are final and safe to read: its
-// loads pair with the addition that ends each commit.
+// loads pair with the addition that is each commit.
 func (s *slab) complete() bool { return s.committed() == extent(s.final.Load()) }
 
 // The methods below are for a complete slab.

@@ -103,8 +103,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 	if uint(len(p)-1) >= w.maxLockFree || w.closed.Load() {
 		return w.writeSlow(p, 0)
 	}
-	// The pin picks a commit counter, and keeps the scheduler from putting a
-	// half-copied record behind a thousand other goroutines.
+	// The pin gives this goroutine a commit counter to itself, and keeps the
+	// scheduler from putting a half-copied record behind a thousand others.
 	id := proc.Pin()
 	lane := id & (len(w.queue.lanes) - 1)
 	s := w.queue.lanes[lane].Load()
@@ -112,7 +112,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		proc.Unpin(id)
 		return w.writeSlow(p, lane)
 	}
-	size, own := extentOf(p), s.counter(id)
+	size, counter := extentOf(p), s.counter(id)
 	end := s.reserve(size)
 	if !s.holds(end) {
 		s.endAt(end - size)
@@ -120,8 +120,13 @@ func (w *Writer) Write(p []byte) (int, error) {
 		return w.writeSlow(p, lane)
 	}
 	s.fill(end-size, p)
-	own.Add(uint64(size))
-	crowded := own.crowded(s.cursor.Load() != uint64(end))
+	if id < len(s.commits) && !counter.watching(end) {
+		counter.own.Add(uint64(size))
+		proc.Unpin(id)
+		return len(p), nil
+	}
+	counter.shared.Add(uint64(size))
+	crowded := counter.crowded(s.cursor.Load() != uint64(end))
 	proc.Unpin(id)
 	if crowded {
 		backOff()
