@@ -123,7 +123,7 @@ func TestWriteAfterPut(t *testing.T) {
 		"released Buffer": func(s *sites) {
 			var p bytepool.Pool
 			buf := p.NewBuffer()
-			buf.WriteString("secret")
+			_, _ = buf.WriteString("secret")
 			view := buf.Bytes()
 			at(s, buf).Release()
 			view[0] = 'x'
@@ -132,9 +132,9 @@ func TestWriteAfterPut(t *testing.T) {
 		"outgrown Buffer": func(s *sites) {
 			var p bytepool.Pool
 			buf := p.NewBuffer()
-			buf.WriteString("secret")
+			_, _ = buf.WriteString("secret")
 			view := buf.Bytes()
-			buf.Write(at(s, make([]byte, 1000)))
+			_, _ = buf.Write(at(s, make([]byte, 1000)))
 			view[0] = 'x'
 			p.Get(6)
 		},
