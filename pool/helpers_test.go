@@ -8,7 +8,6 @@ import (
 	"testing"
 	"weak"
 
-	"github.com/percore/percore/internal/cache"
 	"github.com/percore/percore/internal/tick/ticktest"
 	"github.com/percore/percore/pool"
 )
@@ -104,10 +103,4 @@ func checkPanics(t *testing.T, want string, f func()) {
 		}
 	}()
 	f()
-}
-
-func skipUnlessBare(t *testing.T) {
-	if !cache.Bare {
-		t.Skip("the race and checked builds allocate for themselves")
-	}
 }

@@ -6,14 +6,15 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/percore/percore/internal/cache"
 )
 
 // The fast paths are fast only if a user's package inlines them whole, and a
 // small edit here or a new compiler can undo that.
 func TestFastPathsInline(t *testing.T) {
-	skipUnlessBare(t)
-	if testing.Short() || runtime.GOARCH != "amd64" {
-		t.Skip("reads the compiler's output for amd64")
+	if !cache.Bare || testing.Short() || runtime.GOARCH != "amd64" {
+		t.Skip("reads the compiler's output for the default build on amd64")
 	}
 	out, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/percore/percore/internal/check"
+	"github.com/percore/percore/internal/race"
 	"github.com/percore/percore/internal/tick/ticktest"
 	"github.com/percore/percore/pool"
 )
@@ -287,14 +289,16 @@ func allocsPerCycle[T any](newValue func() T) float64 {
 		p.PutMany(held)
 		p.Put(p.Get())
 	}
-	for range 200 {
+	for range 50 {
 		work()
 	}
 	return testing.AllocsPerRun(1, work)
 }
 
 func TestAllocations(t *testing.T) {
-	skipUnlessBare(t)
+	if race.Enabled && check.Enabled {
+		t.Skip("the records' sync.Pool forgets at random")
+	}
 	setProcs(t, 1)
 	ticktest.Manual(t)
 	type wide struct {

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"reflect"
 	"unsafe"
 )
@@ -24,32 +25,44 @@ type identity struct {
 func (o object) id() identity { return identity{uintptr(o.pointer), o.typ} }
 
 func inspect[T any](x T) object {
-	v := reflect.ValueOf(&x).Elem()
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
+	switch typ := reflect.TypeFor[T](); typ.Kind() {
+	case reflect.Slice: // any(x) would allocate
+		header := *(*[]byte)(unsafe.Pointer(&x))
+		return sliceObject(typ, unsafe.Pointer(unsafe.SliceData(header)), len(header), cap(header))
+	case reflect.Interface, reflect.Pointer, reflect.Map, reflect.Chan:
+		return valueObject(reflect.ValueOf(any(x)))
 	}
+	return object{}
+}
+
+func valueObject(v reflect.Value) object {
 	switch v.Kind() {
-	case reflect.Pointer, reflect.Slice:
-		// All values of size zero may share one address.
-		if v.Type().Elem().Size() == 0 || v.Kind() == reflect.Slice && v.Cap() == 0 {
-			return object{}
-		}
+	case reflect.Slice:
+		return sliceObject(v.Type(), v.UnsafePointer(), v.Len(), v.Cap())
 	case reflect.Map, reflect.Chan:
-	default:
+		return object{pointer: v.UnsafePointer(), typ: v.Type()}
+	case reflect.Pointer:
+		if v.Type().Elem().Size() == 0 { // all such values may share one address
+			break
+		}
+		o := object{pointer: v.UnsafePointer(), typ: v.Type()}
+		if v.Elem().Kind() == reflect.Slice {
+			o.watched = valueObject(v.Elem()).watched
+		}
+		return o
+	}
+	return object{}
+}
+
+func sliceObject(typ reflect.Type, first unsafe.Pointer, length, capacity int) object {
+	if capacity == 0 || typ.Elem().Size() == 0 {
 		return object{}
 	}
-	o := object{pointer: v.UnsafePointer(), typ: v.Type()}
-	if v.Kind() == reflect.Pointer {
-		v = v.Elem()
-	}
-	if v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
+	o := object{pointer: first, typ: typ}
+	if typ.Elem().Kind() == reflect.Uint8 {
 		// What lies past the length may be a neighbour's, unless the slice is
 		// empty, and so good for nothing but its capacity.
-		n := v.Len()
-		if n == 0 {
-			n = v.Cap()
-		}
-		o.watched = unsafe.Slice((*byte)(v.UnsafePointer()), n)
+		o.watched = unsafe.Slice((*byte)(first), cmp.Or(length, capacity))
 	}
 	return o
 }
