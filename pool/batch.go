@@ -13,7 +13,8 @@ func (p *Pool[T]) GetMany(dst []T) {
 	}
 	rest := dst[c.Take(cache.Items(dst)):]
 	for i := range rest {
-		rest[i] = p.miss()
+		c.Miss(1) // one by one, in case New panics
+		rest[i] = p.create()
 	}
 }
 

@@ -89,30 +89,24 @@ func (p *Pool[T]) Get() T {
 }
 
 func (p *Pool[T]) getSlow() T {
-	x, ok := p.takeOne()
-	if !ok {
-		return p.miss()
+	if x, ok := p.GetIdle(); ok {
+		return x
 	}
-	return x
+	return p.create()
 }
 
 // GetIdle is like Get, but reports false instead of calling New.
 func (p *Pool[T]) GetIdle() (T, bool) {
-	x, ok := p.takeOne()
+	c := p.started()
+	it, ok := c.TakeOne()
 	if !ok {
-		p.cache.Miss(1)
+		c.Miss(1)
 	}
-	return x, ok
-}
-
-func (p *Pool[T]) takeOne() (T, bool) {
-	it, ok := p.started().TakeOne()
 	it.Tag.Get()
 	return it.Value, ok
 }
 
-func (p *Pool[T]) miss() (x T) {
-	p.cache.Miss(1)
+func (p *Pool[T]) create() (x T) {
 	if p.New != nil {
 		x = p.New()
 	}
