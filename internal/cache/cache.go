@@ -58,7 +58,7 @@ type core[T any] struct {
 	shards   atomic.Pointer[[]*Shard[T]] // the base first; replaced under mu, by a longer one
 	schedule tick.Schedule
 
-	mu               sync.Mutex    // held to add a shard, age or clear
+	mu               sync.Mutex    // held to add a shard, or with every shelf; see lock
 	baseCalls        atomic.Uint32 // by processors that have no shard
 	refused, evicted atomic.Uint64
 	mostIdle         atomic.Int64 // seen since the last tick: a floor under the objects in circulation
