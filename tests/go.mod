@@ -3,7 +3,9 @@ module github.com/percore/percore/tests
 go 1.26.0
 
 require (
+	github.com/DeRuina/timberjack v1.4.11
 	github.com/anishathalye/porcupine v1.3.1
+	github.com/jackc/pgx/v5 v5.13.0
 	github.com/rs/zerolog v1.35.1
 	github.com/percore/percore v0.0.0-00010101000000-000000000000
 	github.com/valyala/bytebufferpool v1.0.0
@@ -14,6 +16,9 @@ require (
 )
 
 require (
+	github.com/jackc/pgpassfile v1.0.0 // indirect
+	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
+	github.com/klauspost/compress v1.20.5 // indirect
 	github.com/mattn/go-colorable v0.1.14 // indirect
 	github.com/mattn/go-isatty v0.0.20 // indirect
 	go.uber.org/multierr v1.10.0 // indirect
