@@ -1,5 +1,7 @@
 package slabwriter
 
+import "errors"
+
 // A lossError says why records failed since the last flush. Of a long run of
 // causes it keeps the one that started it and the latest.
 type lossError struct{ first, last error }
@@ -25,4 +27,15 @@ func (w *Writer) lose(cause error) {
 	for r := w.flushes.head; r != nil; r = r.behind {
 		r.err = loss
 	}
+}
+
+// join is errors.Join that leaves a lone error as it is, and repeats nothing.
+func join(a, b error) error {
+	if a == nil {
+		return b
+	}
+	if b == nil || errors.Is(a, b) {
+		return a
+	}
+	return errors.Join(a, b)
 }

@@ -1,0 +1,76 @@
+package slabwriter
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/percore/percore/internal/proc"
+)
+
+// Write queues p as one record, and does not keep p. An empty p is no record.
+//
+// When memory is full, Write waits its turn for room, unless DropWhenFull or
+// BlockTimeout makes it shed the record. A shed record is counted, and Write
+// still returns len(p) and nil: loggers answer an error by writing to standard
+// error, which may be what is stuck. For the same reason a failure of the
+// destination is reported by Flush and OnError, never by Write.
+//
+// A record longer than MaxBytes goes to the destination straight from p, in
+// its turn, and Write returns when that call does. With DropWhenFull or
+// BlockTimeout it is dropped instead, with [ErrTooLarge].
+func (w *Writer) Write(p []byte) (int, error) {
+	if uint(len(p)-1) >= w.maxLockFree || w.closed.Load() {
+		return w.writeSlow(p, 0)
+	}
+	// The pin gives this goroutine a commit counter to itself, and keeps the
+	// scheduler from putting a half-copied record behind a thousand others.
+	id := proc.Pin()
+	lane := id & (len(w.queue.lanes) - 1)
+	s := w.queue.lanes[lane].Load()
+	if s == nil {
+		proc.Unpin(id)
+		return w.writeSlow(p, lane)
+	}
+	size, counter := extentOf(p), s.counter(id)
+	end := s.reserve(size)
+	if !s.holds(end) {
+		s.endAt(end - size)
+		proc.Unpin(id)
+		return w.writeSlow(p, lane)
+	}
+	s.fill(end-size, p)
+	if id < len(s.commits) && !counter.watching(end) {
+		counter.own.Add(uint64(size))
+		proc.Unpin(id)
+		return len(p), nil
+	}
+	counter.shared.Add(uint64(size))
+	crowded := counter.crowded(s.cursor.Load() != uint64(end))
+	proc.Unpin(id)
+	if crowded {
+		backOff()
+	}
+	return len(p), nil
+}
+
+// WriteString is Write for a string, without a conversion's copy.
+func (w *Writer) WriteString(s string) (int, error) {
+	return w.Write(unsafe.Slice(unsafe.StringData(s), len(s)))
+}
+
+func (w *Writer) writeSlow(p []byte, lane int) (int, error) {
+	w.lock()
+	opened := w.queue.opened
+	err := w.accept(p, lane)
+	behind := w.queue.opened != opened && w.queue.queued.bytes > w.cfg.MaxBytes/2
+	w.unlock()
+	if err != nil {
+		return 0, err
+	}
+	if behind {
+		// When producers occupy every processor, the output goroutine may be
+		// waiting only for a turn. Give it one before the room runs out.
+		runtime.Gosched()
+	}
+	return len(p), nil
+}
