@@ -33,7 +33,7 @@ func (w *Writer) Lock() (unlock func()) {
 func (w *Writer) Asleep() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.out.idle && (w.out.timer == nil || !w.out.timer.Stop())
+	return w.out.phase == idle && (w.out.timer == nil || !w.out.timer.Stop())
 }
 
 // The layout that keeps producers out of each other's cache lines.

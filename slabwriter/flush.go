@@ -41,5 +41,5 @@ func (w *Writer) requestFlush(r *waiter) {
 
 // stalled returns ErrStalled, with what is known of the reason.
 func (w *Writer) stalled(r *waiter) error {
-	return join(join(r.err, w.out.failure), ErrStalled)
+	return join(join(r.err, w.out.health.cause), ErrStalled)
 }

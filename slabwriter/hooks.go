@@ -19,11 +19,24 @@ const (
 type hooks struct {
 	onError   func(error)
 	onRecover func()
+	failing   bool // OnRecover is owed, even across a switch; guarded by Writer.mu
 
 	mu        sync.Mutex
 	pending   []error       // nil is a recovery
 	done      chan struct{} // nil unless hooks are running
 	startedAt time.Time
+}
+
+func (h *hooks) failed(err error) {
+	h.failing = true
+	h.post(err)
+}
+
+func (h *hooks) recovered() {
+	if h.failing {
+		h.failing = false
+		h.post(nil)
+	}
 }
 
 // post reports that the destination fails with err or, for nil, works again.

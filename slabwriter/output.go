@@ -13,6 +13,15 @@ const (
 	maxCommitPause = 5 * time.Millisecond
 )
 
+// A phase is what the output goroutine is doing.
+type phase uint8
+
+const (
+	working phase = iota
+	idle          // asleep for lack of work
+	calling       // inside the destination
+)
+
 // An output is the goroutine that makes every call to one destination. It
 // holds Writer.mu, which guards its fields, except while it calls out or
 // sleeps. It may be retired at those times, so it checks after each one, and
@@ -22,8 +31,7 @@ type output struct {
 	dst     destination
 	wake    chan struct{}
 	timer   *time.Timer
-	idle    bool // asleep for lack of work
-	calling bool // inside the destination
+	phase   phase
 	retired bool
 
 	batchEnd int     // the head slab's records up to here are being sent; 0: none
@@ -32,8 +40,7 @@ type output struct {
 	lender   *waiter // whose memory an abandoned call reads
 	scratch  []byte  // for notices
 
-	failure      error     // of the last write
-	failingSince time.Time // when retries began; zero after progress
+	health health
 }
 
 func (w *Writer) startOutput(dst destination) {
@@ -47,7 +54,7 @@ func (o *output) run() {
 	for !o.retired {
 		dropped := w.gaps.take(q.front())
 		w.unreported += dropped
-		if dropped > 0 || w.unreported > 0 && o.failure == nil {
+		if dropped > 0 || w.unreported > 0 && o.health.state == healthy {
 			o.repair()
 		} else if o.reached(w.flushes.head) {
 			o.serveFlushes()
@@ -86,7 +93,7 @@ func (o *output) deliver(s *slab) {
 	o.batchEnd = o.nextBatchEnd(s)
 	o.unsent = s.buf[s.start(s.settled):s.start(o.batchEnd):s.start(o.batchEnd)]
 	if len(o.torn) > 0 {
-		o.settleBatch(o.failure) // nothing may follow half a record
+		o.settleBatch(o.health.cause) // nothing may follow half a record
 	} else if err := o.send(); !o.retired {
 		o.settleBatch(err)
 	}
@@ -201,14 +208,14 @@ func (o *output) retire(cause error) {
 	o.retired = true
 	o.interrupt()
 	for r := w.flushes.head; r != nil; r = r.behind {
-		if r.serving && o.calling {
+		if r.serving && o.phase == calling {
 			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
 		}
 		r.serving = false
 	}
 	switch s := w.queue.head; {
 	case o.batchEnd == 0:
-	case o.calling:
+	case o.phase == calling:
 		s.forfeit = true
 		o.lender, s.lender = s.lender, nil
 		o.settleBatch(ErrStalled)
@@ -220,9 +227,9 @@ func (o *output) retire(cause error) {
 // rest sleeps until there is work.
 func (o *output) rest(d time.Duration) {
 	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
-	o.idle = true
+	o.phase = idle
 	o.sleep(d)
-	o.idle = false
+	o.phase = working
 }
 
 // sleep releases the mutex until an interrupt, or for d if that is not zero.

@@ -1,16 +1,8 @@
 package slabwriter
 
-import (
-	"errors"
-	"time"
-)
+import "errors"
 
-const (
-	minRetryPause = time.Millisecond
-	maxRetryPause = 100 * time.Millisecond
-
-	noticeCapacity = 512
-)
+const noticeCapacity = 512
 
 // send writes o.unsent, resuming short writes and retrying failed ones. It
 // returns the cause if it gives up, with the remainder left in o.unsent.
@@ -20,18 +12,18 @@ func (o *output) send() error {
 		if err == nil || len(o.unsent) == 0 {
 			continue
 		}
-		if o.failingSince.IsZero() && !errors.Is(err, errPanic) {
-			o.failingSince = time.Now()
+		if errors.Is(err, errPanic) {
+			return err
 		}
-		retryFor, failing := o.w.cfg.RetryFor, time.Since(o.failingSince)
-		if failing >= retryFor || errors.Is(err, errPanic) {
+		left := o.health.retryTimeLeft(o.w.cfg.RetryFor)
+		if left <= 0 {
 			return err
 		}
 		if n > 0 {
 			pause = minRetryPause
 			continue
 		}
-		o.sleep(min(pause, retryFor-failing))
+		o.sleep(min(pause, left))
 		pause = min(2*pause, maxRetryPause)
 	}
 	return nil
@@ -47,16 +39,20 @@ func (o *output) write() (int, error) {
 		return 0, nil
 	}
 	if n > 0 {
-		o.unsent, o.failingSince = p[n:], time.Time{}
+		o.unsent = p[n:]
+		o.health.renew()
 		w.progress()
 	}
-	if err != nil {
-		w.stats.WriteErrors++
+	if err == nil {
+		o.health.succeed()
+		w.hooks.recovered()
+		return n, nil
 	}
-	if err != nil && o.failure == nil || err == nil && w.alarmed {
-		w.hooks.post(err)
+	w.stats.WriteErrors++
+	if o.health.state == healthy {
+		w.hooks.failed(err)
 	}
-	o.failure, w.alarmed = err, err != nil
+	o.health.falter(err)
 	return n, err
 }
 
@@ -71,13 +67,13 @@ func (o *output) call(method func(destination) error) error {
 }
 
 func (o *output) enter() {
-	o.calling = true
+	o.phase = calling
 	o.w.mu.Unlock()
 }
 
 func (o *output) exit() {
 	o.w.lock()
-	o.calling = false
+	o.phase = working
 }
 
 // repair writes what must come before the next record: the rest of a torn one,

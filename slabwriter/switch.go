@@ -1,9 +1,6 @@
 package slabwriter
 
-import (
-	"io"
-	"time"
-)
+import "io"
 
 // SetDestination flushes to the present destination, and sends all further
 // records to dst. It switches whatever the error, which is about the old
@@ -43,8 +40,8 @@ func (w *Writer) switchOutput(dst destination) {
 	for r := w.blocked.head; r != nil; r = r.behind {
 		r.inherited = r.op == write // progress restarts the other waits
 	}
-	if o := w.out; !o.calling && o.dst.is(dst) {
-		o.failingSince = time.Time{}
+	if o := w.out; o.phase != calling && o.dst.is(dst) {
+		o.health.renew()
 		return // it may be in the middle of a record
 	}
 	w.out.retire(nil)

@@ -48,7 +48,6 @@ type Writer struct {
 	gaps       gaps
 	unreported uint64     // drops that output has passed without a notice
 	lost       *lossError // why records failed, until a flush has said so
-	alarmed    bool       // OnRecover is owed
 	stats      Stats      // without the records in the queue
 }
 
@@ -99,11 +98,11 @@ func (w *Writer) lock() {
 // unlock releases the mutex, and has idle output look at what has changed.
 func (w *Writer) unlock() {
 	o := w.out
-	if o == nil || !o.idle {
+	if o == nil || o.phase != idle {
 		w.mu.Unlock()
 		return
 	}
-	o.idle = false
+	o.phase = working
 	w.mu.Unlock()
 	o.interrupt()
 }
