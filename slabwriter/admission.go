@@ -1,5 +1,24 @@
 package slabwriter
 
+import (
+	"cmp"
+
+	"github.com/percore/percore/internal/spin"
+)
+
+// Admission decides what happens to a record that did not fit its lane's open
+// slab. It gets a new slab if there is room. Otherwise it is shed, or its Write
+// waits in line.
+//
+// Invariants:
+//
+//   - A new slab goes to the front of the line, never to a newcomer, or short
+//     records would starve a long one.
+//   - Whoever makes room calls admit, which copies in the records of those who
+//     wait. Waking them to do it would let newcomers take the room first.
+//   - Urgent records that have a reserve have a line of their own, served first.
+//   - While the destination is down, admit leaves nobody in line.
+
 // accept queues a record or sheds it, as the settings say.
 func (w *Writer) accept(p []byte, lane int) error {
 	switch {
@@ -7,17 +26,18 @@ func (w *Writer) accept(p []byte, lane int) error {
 		return ErrClosed
 	case len(p) == 0:
 		return nil
-	case len(p) > w.cfg.MaxBytes:
+	case len(p) > w.queue.longestRecord(false):
 		return w.acceptOversize(p)
-	case w.tryAdd(p, lane):
+	case w.tryAdd(p, lane, false):
 		return nil
-	case w.cfg.DropWhenFull:
+	case w.cfg.DropWhenFull || w.cfg.BlockTimeout > 0 && (w.block.spent || w.out.health.isDown()):
 		w.drop()
+		w.startShedding(len(p))
 		return nil
 	}
 	r := w.newWaiter(write, p)
 	defer w.recycle(r)
-	w.blocked.push(r)
+	w.enterLine(r)
 	if !w.await(r, &w.block, nil) {
 		w.drop()
 		w.admit()
@@ -26,9 +46,13 @@ func (w *Writer) accept(p []byte, lane int) error {
 }
 
 func (w *Writer) acceptOversize(p []byte) error {
-	if w.cfg.DropWhenFull || w.cfg.BlockTimeout > 0 {
+	if w.cfg.sheds() {
 		w.drop()
 		return ErrTooLarge
+	}
+	if h := &w.out.health; h.isDown() {
+		w.countFailed(w.queue.back(), 1, h.cause)
+		return nil
 	}
 	r := w.newWaiter(write, p)
 	defer w.recycle(r)
@@ -38,31 +62,92 @@ func (w *Writer) acceptOversize(p []byte) error {
 	return r.err
 }
 
-// tryAdd queues a record if there is room. Fresh slabs go to those who are
-// waiting first, or short records would starve a long one.
-func (w *Writer) tryAdd(p []byte, lane int) bool {
-	if w.blocked.head != nil {
-		return w.queue.append(p, lane)
+// line returns where a record waits for room.
+func (w *Writer) line(urgent bool) *waitList {
+	if urgent && w.queue.reserve > 0 {
+		return &w.blockedUrgent
 	}
-	return w.queue.add(p, lane)
+	return &w.blocked
 }
 
-// admit copies in the records of blocked Writes, in order of arrival, while
-// there is room. Waking them to do it would let newcomers take the room first.
+func (w *Writer) nextBlocked() *waiter { return cmp.Or(w.blockedUrgent.head, w.blocked.head) }
+
+func (w *Writer) enterLine(r *waiter) {
+	w.line(r.op != write).push(r)
+	if w.out.health.isDown() {
+		w.admit()
+	}
+}
+
+// tryAdd queues a newcomer's record if there is room that nobody waits for.
+func (w *Writer) tryAdd(p []byte, lane int, urgent bool) bool {
+	w.shedding.stop()
+	if w.blockedUrgent.head != nil || w.line(urgent).head != nil {
+		return w.queue.append(p, lane, urgent)
+	}
+	return w.queue.add(p, lane, urgent)
+}
+
+// admit queues the records of those in line, in order, while there is room.
 func (w *Writer) admit() {
-	for r := w.blocked.head; r != nil && w.queue.add(r.record, w.queue.lastLane()); r = w.blocked.head {
-		if r.op == write {
-			r.finish(nil)
-		} else {
-			r.leave()
-			w.requestFlush(r)
+	for r := w.nextBlocked(); r != nil; r = w.nextBlocked() {
+		w.shedding.stop()
+		switch {
+		case w.queue.add(r.record, w.queue.lastLane(), r.op != write):
+			if r.op == write {
+				r.finish(nil)
+			} else {
+				r.leave()
+				w.requestFlush(r)
+			}
+		case w.out.health.isDown():
+			w.makeRoomOrTurnAway(r)
+		default:
+			return
 		}
 	}
 }
 
-func (w *Writer) drop() {
-	w.stats.Dropped++
+// makeRoomOrTurnAway takes a step towards ending r's wait on a destination that
+// is down.
+func (w *Writer) makeRoomOrTurnAway(r *waiter) {
+	cause := w.out.health.cause
+	switch {
+	case w.closed.Load():
+		r.finish(ErrClosed)
+	case r.op == write && w.cfg.sheds():
+		w.drop()
+		r.finish(nil)
+	case r.op != write && w.cfg.UrgentTimeout != 0 && w.cfg.sheds():
+		w.drop()
+		r.finish(join(cause, ErrStalled))
+	case w.failOldest(cause):
+	case r.op == write:
+		w.countFailed(w.queue.back(), 1, cause)
+		r.finish(nil)
+	default:
+		w.countFailed(w.queue.back(), 1, cause)
+		r.finish(cause)
+	}
+}
+
+// failOldest gives up on the oldest slab that nobody is reading or writing, and
+// reports whether there was one.
+func (w *Writer) failOldest(cause error) bool {
+	for s := w.queue.head; s != nil; s = s.next {
+		if w.queue.seal(s); !w.out.isReading(s) && spin.Until(spin.ForCommit, s.complete) {
+			w.failSlab(s, cause)
+			return true
+		}
+	}
+	return false
+}
+
+func (w *Writer) drop() { w.countDropped(1) }
+
+func (w *Writer) countDropped(records uint64) {
+	w.stats.Dropped += records
 	if w.cfg.DropNotice != nil {
-		w.gaps.add(w.queue.back())
+		w.gaps.add(w.queue.back(), records)
 	}
 }

@@ -1,29 +1,32 @@
 package slabwriter
 
 import (
+	"cmp"
 	"context"
 	"math"
 )
 
 // Close refuses new records, and then does a [Writer.Sync] that includes the
-// Writes already waiting for room. It leaves the destination open.
+// Writes already waiting for room. It closes the destination if the Writer owns
+// it, and otherwise leaves it open.
 //
-// If Close gives up with [ErrStalled], the Writes that wait for room return
-// [ErrClosed], all undelivered records count as failed, and the destination
-// gets no new call.
+// Close gives up with [ErrStalled], or with the cause of an outage that is a
+// second old and outlasts one more try; see [Open]. Then the Writes that wait for
+// room return [ErrClosed], all undelivered records count as failed, and the
+// destination gets no new records.
 //
 // A repeated Close waits for the first, within its own StallTimeout, and
 // returns nil.
-func (w *Writer) Close() error { return w.shutdown(context.Background(), &w.stall) }
+func (w *Writer) Close() error { return w.shutdown(context.Background(), closeWriter, &w.stall) }
 
-// Shutdown is [Writer.Close], limited by ctx instead of StallTimeout. If ctx
-// ends first, it returns ctx's error.
-func (w *Writer) Shutdown(ctx context.Context) error { return w.shutdown(ctx, &forever) }
+// Shutdown is [Writer.Close], limited by ctx instead of StallTimeout or the age
+// of an outage. If ctx ends first, it returns ctx's error.
+func (w *Writer) Shutdown(ctx context.Context) error { return w.shutdown(ctx, shutDown, &forever) }
 
-func (w *Writer) shutdown(ctx context.Context, p *patience) error {
+func (w *Writer) shutdown(ctx context.Context, op operation, limit *waitLimit) error {
 	cancel := ctx.Done()
-	first, finished, err := w.drain(p, cancel)
-	w.hooks.catchUp(cancel)
+	first, finished, err := w.drain(op, limit, cancel)
+	w.hooks.catchUp(cancel, hookGrace)
 	switch {
 	case !finished && ctx.Err() != nil:
 		return ctx.Err()
@@ -35,19 +38,22 @@ func (w *Writer) shutdown(ctx context.Context, p *patience) error {
 
 // drain closes the Writer and waits for it to stop. If the first caller gives
 // up, that stops it.
-func (w *Writer) drain(p *patience, cancel <-chan struct{}) (first, finished bool, err error) {
+func (w *Writer) drain(op operation, limit *waitLimit, cancel <-chan struct{}) (first, finished bool, err error) {
 	w.lock()
 	defer w.unlock()
 	if w.out == nil {
 		return false, true, nil
 	}
-	first = !w.closed.Swap(true)
-	r := w.newWaiter(syncAndStop, nil)
+	if first = !w.closed.Swap(true); !first {
+		op = shutDown // only the first caller decides when to give up
+	}
+	w.shedding.stop()
+	r := w.newWaiter(op, nil)
 	defer w.recycle(r)
 	w.requestFlush(r)
 	r.upTo = position{slab: math.MaxUint64} // blocked Writes are still to come
-	if w.await(r, p, cancel) {
-		return first, true, r.err
+	if w.await(r, limit, cancel) {
+		return first, true, r.result()
 	}
 	err = w.stalled(r)
 	if first {
@@ -56,13 +62,16 @@ func (w *Writer) drain(p *patience, cancel <-chan struct{}) (first, finished boo
 	return first, false, err
 }
 
-// stop ends the output and every wait. Flushes get err.
+func (w *Writer) closeIsWaiting() bool { return w.closed.Load() && w.flushes.find(closeWriter) != nil }
+
+// stop ends the output and every wait. Flushes get err, and so does the count of
+// any batch that is cut short.
 func (w *Writer) stop(err error) {
-	for w.blocked.head != nil {
-		w.blocked.head.finish(ErrClosed)
-	}
-	w.out.retire(ErrStalled)
-	w.out, w.queue.free = nil, nil
+	w.blockedUrgent.finishAll(ErrClosed)
+	w.blocked.finishAll(ErrClosed)
+	w.reopens.finishAll(ErrClosed)
+	w.out.retire(cmp.Or(err, ErrStalled))
+	w.out, w.queue.memory.free = nil, nil
 	for s := w.queue.head; s != nil; s = s.next {
 		w.queue.seal(s)
 		if s.lender != nil {
@@ -70,7 +79,7 @@ func (w *Writer) stop(err error) {
 		}
 	}
 	for r := w.flushes.head; r != nil; r = w.flushes.head {
-		if r.op == flushAndSwitch {
+		if r.op == switchDestination || r.op == reopen {
 			r.finish(ErrClosed)
 		} else {
 			r.finish(err)

@@ -14,9 +14,8 @@ import (
 // An overlap shows only after an atomic commit, which waits for the copy. That
 // is the slower kind, so records are only sampled until one overlaps.
 const (
-	sampleEvery  = 32   // records
-	crowdedScore = 8    // overlaps in excess of undisturbed records
-	backOffSpins = 4000 // a microsecond or two
+	sampleEvery  = 32 // records
+	crowdedScore = 8  // overlaps in excess of undisturbed records
 )
 
 // A commitCounter is one processor's cache line in a slab. Its two extents add
@@ -45,10 +44,4 @@ func (c *commitCounter) crowded(overlapped bool) bool {
 		c.overlaps.Store(score - 1)
 	}
 	return false
-}
-
-func backOff() {
-	for range backOffSpins {
-		// Touch no memory.
-	}
 }

@@ -16,8 +16,8 @@ const (
 
 	// A file takes bytes little faster in calls larger than this.
 	defaultSlabSize = 512 << 10
-	// Default slabs are no larger than this until one has filled up.
-	quietSlabSize = 128 << 10
+	// Default slabs are no larger than this while the destination keeps up.
+	smallSlabSize = 128 << 10
 	// The default slab shrinks until MaxBytes holds this many, so that the one
 	// in a slow call is a small share of the room.
 	minSlabs = 8
@@ -29,9 +29,9 @@ const (
 // drops a record for lack of room.
 type Config struct {
 	// SlabSize is the size of one block of records, and so of a destination
-	// call under load. Zero means 128 KiB until a slab fills up and 512 KiB
-	// from then on, but at most an eighth of MaxBytes. Sizes above 16 MiB count
-	// as 16 MiB.
+	// call under load. Zero means 128 KiB while the destination keeps up and
+	// 512 KiB while it is behind, but at most an eighth of MaxBytes. Sizes above
+	// 16 MiB count as 16 MiB.
 	SlabSize int
 
 	// MaxBytes bounds the memory for queued records, which is allocated as it
@@ -61,8 +61,13 @@ type Config struct {
 
 	// RetryFor is how long a failed call is retried before its records count
 	// as failed. Once it has run out, calls are tried only once until the
-	// destination makes progress. A call that panics is never retried, since
-	// it does not say how much it wrote. Zero means 1 s; negative, no retries.
+	// destination makes progress, or the Writer has been idle for as long. A
+	// datagram is never retried, nor is a call that panics, since it does not say
+	// how much it wrote. Negative means no retries.
+	//
+	// Zero means 1 s for [NewWriter], and no limit for [Open] and [OpenFile]. It
+	// also means that a call is not retried if that could write records twice:
+	// one to an [io.MultiWriter], or one that returns 0 and nil.
 	RetryFor time.Duration
 
 	// StallTimeout is how long Flush, Sync, Close, SetDestination and Urgent
@@ -70,6 +75,15 @@ type Config struct {
 	// with [ErrStalled]. Once it has run out, they give up at once until there
 	// is progress. Zero means 5 s; negative, never.
 	StallTimeout time.Duration
+
+	// UrgentTimeout is the longest that an Urgent write waits in all, even on a
+	// destination that makes progress. Once it has run out, Urgent writes give up
+	// at once until all that was then queued is settled. Negative means that they
+	// never wait: one that finds room starts the output and returns nil. Zero
+	// means that only StallTimeout applies.
+	//
+	// When it is not zero, an eighth of MaxBytes is kept for Urgent records.
+	UrgentTimeout time.Duration
 
 	// OnError is called with the first of a run of failed writes to the
 	// destination, and OnRecover at the next write that succeeds. They run in
@@ -79,9 +93,10 @@ type Config struct {
 	OnRecover func()
 
 	// DropNotice appends to dst, and returns, a record saying that so many
-	// records were dropped. It is written where they would have been, and is
-	// not counted as a record. Output waits for DropNotice, so it must not
-	// call the Writer. If it panics, that notice is left out.
+	// records were dropped or, for [Open] and [OpenFile], have failed. It is
+	// written where they would have been, and is not counted as a record. Output
+	// waits for DropNotice, so it must not call the Writer. If it panics, that
+	// notice is left out.
 	DropNotice func(dst []byte, records uint64) []byte
 }
 
@@ -111,8 +126,8 @@ func negative[T int | time.Duration](field string, value T) error {
 }
 
 // setDefaults fills in the zero fields, for a machine of procs processors. It
-// returns the size of slab to start with.
-func (c *Config) setDefaults(procs int) (firstSlabSize int) {
+// returns the size of slab for a destination that keeps up.
+func (c *Config) setDefaults(procs int) (smallSlab int) {
 	c.MaxBytes = cmp.Or(c.MaxBytes, defaultMaxBytes)
 	c.FlushInterval = cmp.Or(c.FlushInterval, defaultFlushInterval)
 	c.RetryFor = cmp.Or(c.RetryFor, defaultRetryFor)
@@ -125,7 +140,18 @@ func (c *Config) setDefaults(procs int) (firstSlabSize int) {
 	if c.Unordered {
 		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
 	}
-	return min(c.SlabSize, quietSlabSize)
+	return min(c.SlabSize, smallSlabSize)
+}
+
+// sheds reports whether a Write may drop its record for lack of room.
+func (c *Config) sheds() bool { return c.DropWhenFull || c.BlockTimeout > 0 }
+
+// reserve returns how much of MaxBytes is kept for Urgent records.
+func (c *Config) reserve() int {
+	if c.UrgentTimeout == 0 {
+		return 0
+	}
+	return (c.MaxBytes-1)/urgentShare + 1
 }
 
 // lanes returns how many slabs may be open at once. They take at most half of

@@ -2,5 +2,10 @@ package slabwriter
 
 import "errors"
 
-// cannotSyncErrors are what Sync says of a pipe or a terminal.
-var cannotSyncErrors = []error{errors.ErrUnsupported}
+var (
+	// cannotSyncErrors are what Sync says of a pipe or a terminal.
+	cannotSyncErrors = []error{errors.ErrUnsupported}
+
+	// Plan 9 has no such errors, and errors.Is matches no error with nil.
+	errBadHandle, errWouldBlock, errTooLong error
+)

@@ -33,13 +33,13 @@ func (w *Writer) Lock() (unlock func()) {
 func (w *Writer) Asleep() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.out.phase == idle && (w.out.timer == nil || !w.out.timer.Stop())
+	return w.out.phase == asleep && (w.out.timer == nil || !w.out.timer.Stop())
 }
 
 // The layout that keeps producers out of each other's cache lines.
 const (
 	CommitCounterSize = unsafe.Sizeof(commitCounter{})
-	BytesBeforeCursor = unsafe.Offsetof(slab{}.cursor) - unsafe.Offsetof(slab{}.forfeit)
+	BytesBeforeCursor = unsafe.Offsetof(slab{}.cursor) - unsafe.Offsetof(slab{}.forUrgent)
 	BytesAfterCursor  = unsafe.Sizeof(slab{}) - unsafe.Offsetof(slab{}.cursor)
 )
 

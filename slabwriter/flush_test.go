@@ -249,15 +249,27 @@ func TestCloseThatGivesUpEndsRetriesAndFlushes(t *testing.T) {
 		dst, _ := broken(t)
 		w := open(t, dst, slabwriter.Config{RetryFor: time.Hour, StallTimeout: -1})
 		urgent := startWrite(w.Urgent(), record(0))
-		switched := start(func() error { return w.SetDestination(io.Discard) })
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		wantErr(t, w.Shutdown(ctx), context.DeadlineExceeded)
 		wantErr(t, <-urgent, slabwriter.ErrStalled)
-		wantErr(t, <-switched, slabwriter.ErrClosed)
 		calls := dst.methods()
 		advance(time.Hour)
 		wantEqual(t, "calls", dst.methods(), calls)
+		wantCounts(t, w, 0, 0, 1)
+	})
+}
+
+func TestCloseThatGivesUpEndsASwitch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst, _ := hung(t)
+		w := open(t, dst, slabwriter.Config{StallTimeout: -1})
+		write(t, w, record(0))
+		switched := start(func() error { return w.SetDestination(io.Discard) })
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		wantErr(t, w.Shutdown(ctx), context.DeadlineExceeded)
+		wantErr(t, <-switched, slabwriter.ErrClosed)
 		wantCounts(t, w, 0, 0, 1)
 	})
 }

@@ -1,12 +1,15 @@
 package slabwriter
 
-import "slices"
+import (
+	"slices"
+	"sort"
+)
 
-// maxGaps bounds the memory for notices. Past it, drops join the newest gap:
-// the count stays exact, and its notice comes early.
+// maxGaps bounds the memory for notices. Past it, a new gap joins the one before
+// it: the count stays exact, and its notice comes early.
 const maxGaps = 1024
 
-// A gap is a place in the output where records were dropped.
+// A gap is a place in the output where records are missing.
 type gap struct {
 	at      position
 	records uint64
@@ -15,20 +18,26 @@ type gap struct {
 // gaps are in the order of output.
 type gaps []gap
 
-// add notes one more record dropped at the back of the queue.
-func (g *gaps) add(at position) {
-	if n := len(*g); n == 0 || n < maxGaps && at.after((*g)[n-1].at) {
-		*g = append(*g, gap{at: at})
+func (g *gaps) add(at position, records uint64) {
+	list := *g
+	i := len(list)
+	if i > 0 && list[i-1].at.after(at) {
+		i = sort.Search(i, func(i int) bool { return list[i].at.after(at) })
 	}
-	(*g)[len(*g)-1].records++
+	if i > 0 && (list[i-1].at == at || len(list) >= maxGaps) {
+		list[i-1].records += records
+		return
+	}
+	*g = slices.Insert(list, i, gap{at, records})
 }
 
-// take removes the gaps that output has reached, and returns their total.
-func (g *gaps) take(reached position) (records uint64) {
-	n := 0
-	for ; n < len(*g) && !(*g)[n].at.after(reached); n++ {
-		records += (*g)[n].records
+// mergeUpTo makes the gaps that output has reached into one, at front.
+func (g *gaps) mergeUpTo(front position) {
+	merged, n := gap{at: front}, 0
+	for ; n < len(*g) && !(*g)[n].at.after(front); n++ {
+		merged.records += (*g)[n].records
 	}
-	*g = slices.Delete(*g, 0, n)
-	return records
+	if n > 0 {
+		*g = slices.Replace(*g, 0, n, merged)
+	}
 }

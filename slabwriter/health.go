@@ -2,24 +2,42 @@ package slabwriter
 
 import "time"
 
-// The output's view of its destination is a state machine.
+// How the output deals with a failing destination is one state machine. A try
+// is a call of the destination's Write or, for a Writer that owns its
+// destination, an attempt to open one.
 //
-//	state      meaning                                   a failed call
-//	healthy    the last call succeeded                   starts retrying
-//	faltering  it failed, but RetryFor is untouched      starts retrying
-//	retrying   a batch is being tried again              is repeated after a pause
-//	exhausted  RetryFor has run out                      fails its records
+//	state       meaning                               a try that fails
+//	healthy     the last write succeeded              starts an outage
+//	faltering   it failed, but RetryFor is untouched  starts an outage
+//	retrying    an outage: records wait for a retry   is repeated after a pause
+//	exhausted   the outage has outlasted RetryFor     fails its records
+//	down        the outage has outlasted a second,    is repeated after a pause
+//	            and nobody waits on it any more
+//	lastChance  down, and Close is waiting            stops the Writer
 //
-// Transitions:
+// A Writer has exhausted or else down and lastChance, never both. It has the
+// latter if it owns its destination and RetryFor is not set.
 //
-//	any       -> healthy    a call succeeds
-//	any       -> faltering  a call fails, but takes some bytes
-//	healthy   -> faltering  a call panics, and so cannot be repeated
-//	healthy,
-//	faltering -> retrying   any other call fails
-//	retrying  -> exhausted  a call fails RetryFor after the first did
+//	from                to          when
+//	any                 healthy     a write succeeds; for datagrams, see goodDatagram
+//	healthy             faltering   a write fails in a way that rules out a retry
+//	healthy, faltering  retrying    any other try fails
+//	retrying            exhausted   a try fails RetryFor after the first did
+//	retrying            down        a second has passed since the first did
+//	retrying, exhausted faltering   a write fails, but has made progress
+//	exhausted           faltering   the output has been idle for RetryFor
+//	down                retrying    nothing is queued; the next record gets a fresh try
+//	down                lastChance  Close is waiting, and no try is under way
 //
-// Invariant: cause is nil exactly in the healthy state.
+// Invariants:
+//
+//   - cause is nil exactly in the healthy state.
+//   - OnError is called on leaving healthy, and OnRecover on returning to it.
+//   - Only the output's own goroutine changes the state, but for the two
+//     changes that time brings about. Those happen in output.alarmRang, because
+//     the goroutine may be in a call that hangs.
+//   - In down and lastChance, no Write waits for room and no Flush, Sync or
+//     Urgent write waits for output.
 type state uint8
 
 const (
@@ -27,44 +45,188 @@ const (
 	faltering
 	retrying
 	exhausted
+	down
+	lastChance
 )
 
 const (
 	minRetryPause = time.Millisecond
-	maxRetryPause = 100 * time.Millisecond
+	// Opening costs the other side something too, so those pauses grow longer.
+	maxRetryPause  = 100 * time.Millisecond
+	maxReopenPause = time.Second
+
+	// downAfter is how long callers wait on the outage of an owned destination.
+	downAfter = time.Second
+	// freshTryGrace is how long they wait for the first try after an idle spell.
+	// The outage may have ended long ago without anybody finding out.
+	freshTryGrace = 100 * time.Millisecond
+
+	// A failed datagram is often the answer to the one before it, so one that
+	// succeeds proves nothing. It takes two in a row, and a spell without errors.
+	datagramsToRecover = 2
+	datagramQuietSpell = 2500 * time.Millisecond
 )
 
+// health is the state machine's data. Writer.mu guards it.
 type health struct {
 	state state
-	cause error     // of the last failed call
-	since time.Time // when retrying began
+	cause error     // of the last try that failed
+	since time.Time // when the outage began
+
+	pause   time.Duration // the last one; they double
+	nextTry time.Time     // zero: at once
+
+	doubts int // good datagrams that recovery still needs
+
+	alarm   *time.Timer
+	alarmAt time.Time // zero while the alarm is off
 }
 
-func (h *health) succeed() { *h = health{} }
+func (h *health) isDown() bool { return h.state == down || h.state == lastChance }
 
-// renew makes RetryFor whole again.
-func (h *health) renew() {
-	if h.state != healthy {
-		h.state = faltering
+// lengthenPause doubles the pause, and schedules the next try after it.
+func (h *health) lengthenPause(shortest, longest time.Duration) {
+	h.pause = min(max(2*h.pause, shortest), longest)
+	h.nextTry = time.Now().Add(h.pause)
+}
+
+func (h *health) stopAlarm() {
+	if !h.alarmAt.IsZero() {
+		h.alarmAt = time.Time{}
+		h.alarm.Stop()
 	}
+}
+
+// outlastsOutages reports whether the output has the state down, not exhausted.
+func (o *output) outlastsOutages() bool { return o.source != nil && !o.w.retryForIsSet }
+
+// recover is the transition to healthy.
+func (o *output) recover() {
+	h := &o.health
+	h.stopAlarm()
+	*h = health{alarm: h.alarm}
+	o.w.hooks.recovered()
 }
 
 // falter notes a failure without using any of RetryFor.
-func (h *health) falter(cause error) {
-	h.cause = cause
+func (o *output) falter(cause error) {
+	h := &o.health
 	if h.state == healthy {
 		h.state = faltering
+		o.w.hooks.failed(cause)
+	}
+	h.cause = cause
+}
+
+// renew ends an outage without a recovery: the next failure starts a new one.
+func (o *output) renew() {
+	h := &o.health
+	if h.state != healthy {
+		h.state = faltering
+	}
+	h.pause, h.nextTry = 0, time.Time{}
+	h.stopAlarm()
+}
+
+// tryFailed notes a failure that allows another try, and reports whether there
+// is to be one. If so, it has been scheduled.
+func (o *output) tryFailed(cause error) (again bool) {
+	o.falter(cause)
+	h := &o.health
+	if h.state == faltering {
+		h.state, h.since = retrying, time.Now()
+		h.stopAlarm()
+	}
+	if o.source != nil {
+		h.lengthenPause(minRetryPause, maxReopenPause)
+	} else {
+		h.lengthenPause(minRetryPause, maxRetryPause)
+	}
+	if o.outlastsOutages() {
+		return true
+	}
+	left := o.w.cfg.RetryFor - time.Since(h.since)
+	if left <= 0 {
+		h.state, h.nextTry = exhausted, time.Time{}
+		return false
+	}
+	h.nextTry = time.Now().Add(min(h.pause, left))
+	return true
+}
+
+// badDatagram notes a datagram that failed. A length that is refused does not
+// cast doubt on the collector.
+func (o *output) badDatagram(cause error, tooLong bool) {
+	o.falter(cause)
+	h := &o.health
+	h.state = faltering
+	h.stopAlarm()
+	if h.doubts = max(h.doubts, 1); !tooLong {
+		h.doubts = datagramsToRecover
 	}
 }
 
-// retryTimeLeft returns for how much longer the failed call may be repeated.
-func (h *health) retryTimeLeft(retryFor time.Duration) time.Duration {
+// goodDatagram notes one that got no error, and sets the alarm for recovery if
+// enough have. So a collector that is down is one outage, not one a record.
+func (o *output) goodDatagram() {
+	h := &o.health
+	if h.doubts == 0 && h.state != faltering {
+		o.recover()
+		return
+	}
+	if h.state != faltering {
+		o.renew()
+	}
+	if h.doubts = max(0, h.doubts-1); h.doubts == 0 && h.alarmAt.IsZero() {
+		o.setAlarm(datagramQuietSpell)
+	}
+}
+
+// watchOutage sets the alarm for down. The output calls it while it has records
+// to deliver, so an idle Writer has no timer.
+func (o *output) watchOutage() {
+	if h := &o.health; h.state == retrying && h.alarmAt.IsZero() && o.outlastsOutages() {
+		o.setAlarm(max(downAfter-time.Since(h.since), freshTryGrace))
+	}
+}
+
+// becomeIdle notes that nothing is queued.
+func (o *output) becomeIdle() {
+	if h := &o.health; h.state == retrying || h.state == down {
+		h.state = retrying
+		h.stopAlarm()
+	}
+}
+
+// wasIdleFor notes the end of an idle spell.
+func (o *output) wasIdleFor(d time.Duration) {
+	if !o.outlastsOutages() && o.health.doubts == 0 && d >= o.w.cfg.RetryFor {
+		o.renew()
+	}
+}
+
+func (o *output) setAlarm(d time.Duration) {
+	h := &o.health
+	h.alarmAt = time.Now().Add(d)
+	if h.alarm == nil {
+		h.alarm = time.AfterFunc(d, o.alarmRang)
+	} else {
+		h.alarm.Reset(d)
+	}
+}
+
+func (o *output) alarmRang() {
+	w, h := o.w, &o.health
+	w.lock()
+	defer w.unlock()
+	if h.alarmAt.IsZero() || time.Now().Before(h.alarmAt) {
+		return // it was stopped or set again just as it rang
+	}
+	h.alarmAt = time.Time{}
 	if h.state == faltering {
-		h.state, h.since = retrying, time.Now()
+		o.recover()
+		return
 	}
-	left := retryFor - time.Since(h.since)
-	if left <= 0 {
-		h.state = exhausted
-	}
-	return left
+	h.state = down
+	w.releaseWaiters(h.cause)
 }

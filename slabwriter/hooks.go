@@ -82,16 +82,16 @@ func (h *hooks) next() {
 
 // catchUp gives running hooks a moment to end, so that a program that exits
 // right after Close still hears of a failure.
-func (h *hooks) catchUp(cancel <-chan struct{}) {
+func (h *hooks) catchUp(cancel <-chan struct{}, limit time.Duration) {
 	h.mu.Lock()
 	done, startedAt := h.done, h.startedAt
 	h.mu.Unlock()
-	if done == nil {
+	if done == nil || limit <= 0 {
 		return
 	}
 	select {
 	case <-done:
 	case <-cancel:
-	case <-time.After(hookGrace - time.Since(startedAt)):
+	case <-time.After(min(limit, hookGrace-time.Since(startedAt))):
 	}
 }

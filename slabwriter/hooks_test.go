@@ -142,7 +142,9 @@ func TestNoticesInsideASlab(t *testing.T) {
 		dst, release := hung(t)
 		w := open(t, dst, slabwriter.Config{MaxBytes: 1 << 20, DropWhenFull: true, DropNotice: notice})
 		huge := make([]byte, 1<<20+1)
-		var want []byte
+		want := record(gaps + extra)
+		write(t, w, want)
+		advance(time.Second) // the output hangs, so it takes no gap early
 		for i := range gaps + extra {
 			write(t, w, record(i))
 			_, err := w.Write(huge)

@@ -1,7 +1,5 @@
 package slabwriter
 
-import "errors"
-
 // A lossError says why records failed since the last flush. Of a long run of
 // causes it keeps the one that started it and the latest.
 type lossError struct{ first, last error }
@@ -25,17 +23,47 @@ func (w *Writer) lose(cause error) {
 	}
 	w.lost = loss
 	for r := w.flushes.head; r != nil; r = r.behind {
-		r.err = loss
+		r.lost = loss
 	}
 }
 
-// join is errors.Join that leaves a lone error as it is, and repeats nothing.
-func join(a, b error) error {
-	if a == nil {
-		return b
+// countFailed counts records that were given up on at a place in the output.
+func (w *Writer) countFailed(at position, records int, cause error) {
+	w.stats.Failed += uint64(records)
+	w.lose(cause)
+	if w.cfg.DropNotice != nil && w.out.source != nil {
+		w.gaps.add(at, uint64(records))
 	}
-	if b == nil || errors.Is(a, b) {
-		return a
+}
+
+// fail gives up on the records of s that come before end.
+func (w *Writer) fail(s *slab, end int, cause error) {
+	if end > s.settled {
+		w.countFailed(position{s.number, s.settled}, end-s.settled, cause)
+		s.settled = end
 	}
-	return errors.Join(a, b)
+}
+
+// failSlab gives up on what is left of a complete slab that no call reads.
+func (w *Writer) failSlab(s *slab, cause error) {
+	o, wasHead := w.out, s == w.queue.head
+	w.fail(s, s.records(), cause)
+	if o.batch.slab == s {
+		o.endBatch()
+	} else {
+		w.dequeue(s)
+	}
+	if wasHead && !o.batch.active {
+		o.withdrawNotices()
+	}
+}
+
+// dequeue removes a slab whose records are all settled.
+func (w *Writer) dequeue(s *slab) {
+	if s.lender != nil {
+		s.lender.finish(nil)
+	}
+	w.shedding.stop()
+	w.queue.remove(s)
+	w.noteBacklog()
 }

@@ -1,204 +1,156 @@
 package slabwriter
 
 import (
-	"bytes"
 	"time"
+
+	"github.com/percore/percore/internal/spin"
 )
 
+// A producer that has not finished its record after spin.ForCommit has lost its
+// processor. The output then sleeps between looks.
 const (
-	// A producer in mid-record is normally a few nanoseconds from its commit.
-	// Output looks commitSpins times, and then sleeps between looks.
-	commitSpins    = 1000
 	minCommitPause = 20 * time.Microsecond
 	maxCommitPause = 5 * time.Millisecond
 )
 
-// A phase is what the output goroutine is doing.
+// A phase is what the output goroutine is doing, as seen by others who hold the
+// Writer's mutex.
 type phase uint8
 
 const (
-	working phase = iota
-	idle          // asleep for lack of work
-	calling       // inside the destination
+	working phase = iota // it will look at the Writer again without being woken
+	asleep               // it must be woken to notice a change
+	calling              // it is inside the destination
 )
 
-// An output is the goroutine that makes every call to one destination. It
-// holds Writer.mu, which guards its fields, except while it calls out or
-// sleeps. It may be retired at those times, so it checks after each one, and
-// then leaves the queue to its successor.
+// An output is the goroutine that makes every call to the destination. It works
+// in steps, each of which looks at the Writer afresh and does one thing.
+//
+// Invariants:
+//
+//   - It holds Writer.mu, which guards its fields, except while it sleeps or runs
+//     the user's code. A step does one of those at most, and as its last act.
+//   - While it does, another goroutine may retire it, for a Close that gives up
+//     or a change of destination. A retired output touches nothing of the
+//     Writer's again, so a call that hangs can be abandoned.
+//   - All that must outlast a step is in its fields. So when the user's code ends
+//     the goroutine with runtime.Goexit, a new goroutine can carry on.
+//   - It works on one thing at a time: a batch of records, or a round of flushing.
+//
+// For what happens when the destination fails, see health.go.
 type output struct {
 	w       *Writer
-	dst     destination
-	wake    chan struct{}
-	timer   *time.Timer
 	phase   phase
 	retired bool
+	wake    chan struct{}
+	timer   *time.Timer
 
-	batchEnd int     // the head slab's records up to here are being sent; 0: none
-	unsent   []byte  // what the destination has yet to take of that, or of a repair
-	torn     []byte  // the rest of a record that was cut and then given up on
-	lender   *waiter // whose memory an abandoned call reads
-	scratch  []byte  // for notices
+	dst      *destination // nil while an owned one is not open
+	source   *source      // of destinations; nil unless the Writer owns them
+	health   health
+	watchdog watchdog
 
-	health health
+	batch   batch
+	notices notices
+	torn    []byte // the rest of a record that was cut and then given up on
+	scratch []byte // for a batch that is not sent straight from its slab
+	round   round
+
+	commitPause time.Duration
+	lender      *waiter // whose memory an abandoned call reads
 }
 
-func (w *Writer) startOutput(dst destination) {
-	w.out = &output{w: w, dst: dst, wake: make(chan struct{}, 1)}
+// startOutput takes a destination, or else a source of them.
+func (w *Writer) startOutput(dst *destination, source *source) {
+	w.out = &output{w: w, dst: dst, source: source, wake: make(chan struct{}, 1)}
 	go w.out.run()
 }
 
 func (o *output) run() {
-	w, q := o.w, &o.w.queue
-	w.lock()
+	o.w.lock()
+	defer func() {
+		if !o.retired { // the user's code has called runtime.Goexit
+			go o.run()
+		} else {
+			o.cleanUp()
+		}
+		o.w.mu.Unlock()
+	}()
 	for !o.retired {
-		dropped := w.gaps.take(q.front())
-		w.unreported += dropped
-		if dropped > 0 || w.unreported > 0 && o.health.state == healthy {
-			o.repair()
-		} else if o.reached(w.flushes.head) {
-			o.serveFlushes()
-		} else if q.head == nil {
-			o.rest(0)
-		} else if wait := o.headDueIn(); wait > 0 {
+		o.step()
+	}
+}
+
+func (o *output) step() {
+	w := o.w
+	switch {
+	case o.round.stage != noRound:
+		o.continueRound()
+	case o.dst != nil && o.dst.broken:
+		o.closeDestination(func(error) {})
+	case o.source != nil && o.dst == nil && o.attendToSource():
+	case o.batch.active:
+		o.continueBatch()
+	case o.reached(w.flushes.head):
+		o.startRound()
+	case w.queue.head != nil:
+		if wait := o.headDueIn(); wait > 0 {
 			o.rest(wait)
 		} else {
-			o.deliver(q.head)
+			o.startBatch()
 		}
+	case o.health.state == healthy && o.owesNotice():
+		o.startBatchWithoutRecords()
+	default:
+		o.becomeIdle()
+		o.rest(0)
 	}
-	if o.lender != nil {
-		o.lender.finish(nil)
-	}
-	w.mu.Unlock()
 }
 
 // headDueIn returns how much longer the first slab may gather records.
 func (o *output) headDueIn() time.Duration {
 	w := o.w
-	if w.queue.sealed > 0 || w.flushes.head != nil || w.blocked.head != nil {
+	if w.queue.sealed > 0 || w.flushes.head != nil || w.nextBlocked() != nil {
 		return 0
 	}
 	return w.cfg.FlushInterval - time.Since(w.queue.head.openedAt)
 }
 
-// deliver writes the next batch of the head slab's records, or gives up on it.
-func (o *output) deliver(s *slab) {
-	o.w.queue.seal(s)
-	if !o.awaitCommits(s) {
-		return
-	}
-	if o.repair(); o.retired {
-		return
-	}
-	o.batchEnd = o.nextBatchEnd(s)
-	o.unsent = s.buf[s.start(s.settled):s.start(o.batchEnd):s.start(o.batchEnd)]
-	if len(o.torn) > 0 {
-		o.settleBatch(o.health.cause) // nothing may follow half a record
-	} else if err := o.send(); !o.retired {
-		o.settleBatch(err)
-	}
-}
-
-// awaitCommits waits for the producers that are still copying into s.
+// awaitCommits seals s and reports whether it is complete. If not, it has slept.
 func (o *output) awaitCommits(s *slab) bool {
-	for range commitSpins {
-		if s.complete() {
-			return true
-		}
+	o.w.queue.seal(s)
+	if spin.Until(spin.ForCommit, s.complete) {
+		o.commitPause = 0
+		return true
 	}
-	for pause := minCommitPause; !o.retired && !s.complete(); pause = min(2*pause, maxCommitPause) {
-		o.sleep(pause)
-	}
-	return !o.retired
+	o.commitPause = min(max(2*o.commitPause, minCommitPause), maxCommitPause)
+	o.sleep(o.commitPause)
+	return false
 }
 
-// nextBatchEnd returns where the next call ends: at the end of the slab, at a
-// gap, or at the last boundary within MaxWrite.
-func (o *output) nextBatchEnd(s *slab) int {
-	end := s.records()
-	if g := o.w.gaps; len(g) > 0 && g[0].at.slab == s.number {
-		end = min(end, g[0].at.records)
-	}
-	from := s.start(s.settled)
-	if limit := o.dst.maxWrite; limit > 0 && s.start(end)-from > limit {
-		end = max(s.settled+1, s.wholeRecords(from+limit))
-	}
-	return end
+// call runs a method of the destination without the mutex. Unless the output is
+// retired meanwhile, it passes the result to then, however the method ends.
+func (o *output) call(method func() error, then func(error)) {
+	o.phase = calling
+	o.armWatchdog()
+	o.runUnlocked(method, func(err error) { then(o.disarmWatchdog(err)) })
 }
 
-// settleBatch counts the records that the destination has taken whole. With a
-// cause it gives up on the rest of the batch; without, they stay queued.
-func (o *output) settleBatch(cause error) {
-	w, s := o.w, o.w.queue.head
-	sent := s.start(o.batchEnd) - len(o.unsent)
-	whole := s.wholeRecords(sent)
-	w.stats.Written += uint64(whole - s.settled)
-	w.stats.WrittenBytes += uint64(s.start(whole) - s.start(s.settled))
-	s.settled = whole
-	if cause != nil {
-		if sent > s.start(whole) && !o.retired {
-			o.torn = bytes.Clone(s.buf[sent:s.start(whole+1)])
+// runUnlocked is call for any code of the user's.
+func (o *output) runUnlocked(do func() error, then func(error)) {
+	o.w.mu.Unlock()
+	err := errGoexit
+	defer func() {
+		o.w.lock()
+		if o.phase = working; !o.retired {
+			then(err)
 		}
-		w.stats.Failed += uint64(o.batchEnd - whole)
-		s.settled = o.batchEnd
-		w.lose(cause)
-	}
-	o.batchEnd, o.unsent = 0, nil
-	if s.settled == s.records() {
-		if s.lender != nil {
-			s.lender.finish(nil)
-		}
-		w.queue.pop()
-		w.admit()
-	}
+	}()
+	err = guard(do)
 }
 
-// reached reports whether there is an r, and output has passed its records.
-func (o *output) reached(r *waiter) bool {
-	q := &o.w.queue
-	return r != nil && (q.head == nil || !r.upTo.after(q.front()))
-}
-
-// serveFlushes answers the flushes that have been reached, with one call of the
-// destination's Flush and Sync for them all.
-func (o *output) serveFlushes() {
-	w := o.w
-	if o.repair(); o.retired {
-		return
-	}
-	var sync, stop bool
-	for r := w.flushes.head; o.reached(r); r = r.behind {
-		r.serving = true
-		stop = stop || r.op == syncAndStop
-		sync = sync || stop || r.op == flushAndSync
-		if r.op == flushAndSwitch {
-			break // those behind it are for the next destination
-		}
-	}
-	flushErr := o.call(destination.flush)
-	syncErr := flushErr
-	if sync && !o.retired {
-		syncErr = join(flushErr, o.call(destination.sync))
-	}
-	if o.retired {
-		return
-	}
-	if stop {
-		w.stop(syncErr)
-		return
-	}
-	for r := w.flushes.head; r != nil && r.serving; r = w.flushes.head {
-		w.lost = nil // r carries it
-		if r.op == flushAndSync {
-			r.finish(syncErr)
-		} else {
-			r.finish(flushErr)
-		}
-		if r.op == flushAndSwitch {
-			w.switchOutput(r.next)
-		}
-	}
-}
+// isReading reports whether a call of the destination may be reading s.
+func (o *output) isReading(s *slab) bool { return o.batch.inCall && o.batch.slab == s }
 
 // retire takes the queue away from o. A call that hangs is abandoned with its
 // records and their memory. Between two tries of a batch, what is left of it
@@ -207,33 +159,62 @@ func (o *output) retire(cause error) {
 	w := o.w
 	o.retired = true
 	o.interrupt()
+	o.health.stopAlarm()
+	o.watchdog.stop()
 	for r := w.flushes.head; r != nil; r = r.behind {
 		if r.serving && o.phase == calling {
 			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
 		}
 		r.serving = false
 	}
-	switch s := w.queue.head; {
-	case o.batchEnd == 0:
-	case o.phase == calling:
-		s.forfeit = true
-		o.lender, s.lender = s.lender, nil
-		o.settleBatch(ErrStalled)
+	switch b := &o.batch; {
+	case b.inCall:
+		if s := b.slab; s != nil {
+			w.queue.forfeit(s)
+			o.lender, s.lender = s.lender, nil
+		}
+		o.failBatch(ErrStalled)
+	case b.active && cause != nil:
+		o.failBatch(cause)
 	default:
-		o.settleBatch(cause)
+		o.endBatch()
+	}
+	o.withdrawNotices()
+	if o.source != nil {
+		o.source.abandonOpening()
+	}
+	if o.dst != nil && o.dst.network {
+		o.dst.closeInBackground() // which also ends a call that hangs
 	}
 }
 
-// rest sleeps until there is work.
-func (o *output) rest(d time.Duration) {
-	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
-	o.phase = idle
-	o.sleep(d)
-	o.phase = working
+// cleanUp ends what had to wait for a retired output's last call.
+func (o *output) cleanUp() {
+	if o.lender != nil {
+		o.lender.finish(nil)
+	}
+	if o.dst != nil {
+		o.dst.closeInBackground()
+	}
 }
 
-// sleep releases the mutex until an interrupt, or for d if that is not zero.
+// rest sleeps for lack of work.
+func (o *output) rest(d time.Duration) {
+	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
+	o.w.shedding.stop()
+	if o.health.state == healthy {
+		o.sleep(d)
+		return
+	}
+	start := time.Now()
+	if o.sleep(d); !o.retired {
+		o.wasIdleFor(time.Since(start))
+	}
+}
+
+// sleep releases the mutex until the Writer changes, or for d if that is not zero.
 func (o *output) sleep(d time.Duration) {
+	o.phase = asleep
 	o.w.mu.Unlock()
 	if d == 0 {
 		<-o.wake
@@ -245,6 +226,7 @@ func (o *output) sleep(d time.Duration) {
 		}
 	}
 	o.w.lock()
+	o.phase = working
 }
 
 func (o *output) interrupt() {

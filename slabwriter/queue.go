@@ -2,19 +2,18 @@ package slabwriter
 
 import (
 	"math/bits"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/percore/percore/internal/proc"
 )
 
-// A slab's header, of about headerSize bytes, counts against MaxBytes once
-// there are more than freeHeaders slabs. Tiny slabs then cannot multiply the
-// memory, and a tiny MaxBytes still has all its room.
 const (
-	headerSize  = 640
-	freeHeaders = 128
+	maxInt = int(^uint(0) >> 1)
+
+	// A slab too large to be copied keeps up to this much free in front of its
+	// records, so that drop notices can go out in the same call.
+	noticeRoom = 1 << 10
 )
 
 // A position is a place in the output: after so many records of a slab.
@@ -27,30 +26,25 @@ func (p position) after(q position) bool {
 	return p.slab > q.slab || p.slab == q.slab && p.records > q.records
 }
 
-// A footprint is the memory of a set of slabs.
-type footprint struct{ slabs, bytes int }
-
-func (f *footprint) add(s *slab)    { f.slabs++; f.bytes += len(s.buf) }
-func (f *footprint) remove(s *slab) { f.slabs--; f.bytes -= len(s.buf) }
-
 // A queue holds slabs in the order of their opening, which is the order of
 // output, and keeps their memory within a budget. An open slab is published in
 // a lane. An ordered writer has one lane, so only its last slab can be open.
 //
 // Writer.mu guards everything, except that producers load from lanes.
 type queue struct {
-	lanes        []atomic.Pointer[slab] // a power of two of them
-	fullSlabSize int
-	maxBytes     int
-	procs        int
-	_            proc.Pad
+	lanes []atomic.Pointer[slab] // a power of two of them
+	_     proc.Pad
 
-	slabSize     int // fullSlabSize once a slab has filled up
-	head, tail   *slab
-	opened       uint64    // slabs ever pushed
-	sealed       int       // queued slabs that take no more records
-	queued, held footprint // held is queued and free together
-	free         []*slab   // the last is the warmest
+	smallSlab, largeSlab int
+	reserve              int // of the budget, for Urgent records
+	procs                int
+	hasNotices           bool
+
+	head, tail *slab
+	opened     uint64 // slabs ever pushed
+	sealed     int    // queued slabs that take no more records
+	queued     footprint
+	memory     memory
 }
 
 // newLanes asks for a whole cache line, to keep busy neighbours out of it.
@@ -82,9 +76,25 @@ func (q *queue) lastLane() int {
 	return q.tail.lane
 }
 
-// append adds a record to the lane's open slab, if it fits there.
-func (q *queue) append(record []byte, lane int) bool {
+// longestRecord returns the length of the longest record that can be queued.
+func (q *queue) longestRecord(urgent bool) int { return q.budget(urgent) }
+
+func (q *queue) budget(urgent bool) int {
+	if urgent {
+		return q.memory.budget
+	}
+	return q.memory.budget - q.reserve
+}
+
+func (q *queue) isHalfFull() bool { return q.queued.bytes > q.budget(false)/2 }
+
+// append adds a record to the lane's open slab, if it fits there. An urgent one
+// may also join the last slab if that is in no lane.
+func (q *queue) append(record []byte, lane int, urgent bool) bool {
 	s := q.lanes[lane].Load()
+	if urgent && q.tail != nil && !q.tail.sealed {
+		s = q.tail
+	}
 	if s == nil {
 		return false
 	}
@@ -95,23 +105,26 @@ func (q *queue) append(record []byte, lane int) bool {
 	if !s.holds(extent(s.cursor.Load())) {
 		q.seal(s)
 	}
-	q.slabSize = q.fullSlabSize
 	return false
 }
 
-// add queues a record of at most maxBytes, if there is room.
-func (q *queue) add(record []byte, lane int) bool {
-	if q.append(record, lane) {
+// add queues a record, if there is room.
+func (q *queue) add(record []byte, lane int, urgent bool) bool {
+	if q.append(record, lane, urgent) {
 		return true
 	}
-	s := q.take(len(record))
+	s := q.take(len(record), q.queued.room(q.budget(urgent)))
 	if s == nil {
 		q.seal(q.head) // only output makes room
-		return q.append(record, q.lastLane())
+		return q.append(record, q.lastLane(), urgent)
 	}
 	q.seal(q.lanes[lane].Load())
+	if q.tail != nil && q.tail.forUrgent {
+		q.seal(q.tail)
+	}
+	s.forUrgent = urgent && s.span.size > q.queued.room(q.budget(false))
 	s.open(record)
-	q.queued.add(s)
+	q.queued.add(s.span.size)
 	q.push(s, lane)
 	return true
 }
@@ -119,7 +132,7 @@ func (q *queue) add(record []byte, lane int) bool {
 // lend queues the lender's record without copying it.
 func (q *queue) lend(lender *waiter) {
 	if lender.slab == nil {
-		lender.slab = newSlab(0, 1)
+		lender.slab = newSlab(nil, 0, 1)
 	}
 	lender.slab.borrow(lender)
 	q.seal(q.tail)
@@ -136,10 +149,10 @@ func (q *queue) push(s *slab, lane int) {
 		q.tail.next = s
 	}
 	q.tail = s
-	if s.final.Load() == 0 {
-		q.lanes[lane].Store(s)
-	} else {
+	if s.final.Load() != 0 {
 		q.seal(s)
+	} else if !s.forUrgent {
+		q.lanes[lane].Store(s)
 	}
 }
 
@@ -151,54 +164,65 @@ func (q *queue) seal(s *slab) {
 	s.overflow()
 	s.sealed = true
 	q.sealed++
-	q.lanes[s.lane].Store(nil)
+	q.lanes[s.lane].CompareAndSwap(s, nil)
 }
 
-// pop removes the head, whose records are all settled.
-func (q *queue) pop() {
-	s := q.head
-	if q.head, s.next = s.next, nil; q.head == nil {
-		q.tail = nil
+// remove takes out a sealed slab, which is nearly always the head.
+func (q *queue) remove(s *slab) {
+	var ahead *slab
+	link := &q.head
+	for ; *link != s; link = &ahead.next {
+		ahead = *link
+	}
+	if *link, s.next = s.next, nil; q.tail == s {
+		q.tail = ahead
 	}
 	q.sealed--
-	if s.borrowed {
-		return
-	}
-	q.queued.remove(s)
-	if s.forfeit {
-		q.held.remove(s)
-	} else {
-		q.free = append(q.free, s)
+	if !s.borrowed {
+		q.queued.remove(s.span.size)
+		q.memory.put(s.span)
 	}
 }
 
-// take returns a slab for a record of n bytes, or nil if the budget has none.
-func (q *queue) take(n int) *slab {
-	room := q.roomBeside(q.queued)
+// forfeit leaves the memory of s to a call that has been abandoned.
+func (q *queue) forfeit(s *slab) {
+	if !s.borrowed {
+		q.memory.forfeit(s.span.chunk)
+	}
+}
+
+// slabSize returns the size of the next slab. While the destination keeps up, a
+// few small slabs go round and stay in the processors' caches. When it falls
+// behind, large ones give it fewer calls.
+func (q *queue) slabSize() int {
+	if q.sealed > len(q.lanes)+1 {
+		return q.largeSlab
+	}
+	return q.smallSlab
+}
+
+// take returns a slab of at most room bytes for a record of n, or nil.
+func (q *queue) take(n, room int) *slab {
 	if n > room {
 		return nil
 	}
-	// Whole multiples of slabSize let long records reuse each other's slabs.
-	size := n + min((q.slabSize-n%q.slabSize)%q.slabSize, room-n)
-	for i, s := range slices.Backward(q.free) {
-		if len(s.buf) == size {
-			q.free = slices.Delete(q.free, i, i+1)
-			return s
+	// A long record gets a multiple of the size, so that others can reuse its slab.
+	size := q.slabSize()
+	r := request{need: n, want: n + min((size-n%size)%size, room-n), exact: n <= size}
+	r.most = min(room, max(q.largeSlab, r.want+min(r.want/4, room-r.want)))
+	span, ok := q.memory.take(r)
+	if !ok {
+		return nil
+	}
+	if span.slab == nil || len(span.slab.buf) < n {
+		front := 0
+		if q.hasNotices && span.size > maxScratch {
+			front = min(noticeRoom, span.size-n)
 		}
+		span.slab = newSlab(span.bytes(), front, q.procs)
 	}
-	surplus := 0
-	for ; size > q.roomBeside(q.held); surplus++ {
-		q.held.remove(q.free[surplus])
-	}
-	q.free = slices.Delete(q.free, 0, surplus)
-	s := newSlab(size, q.procs)
-	q.held.add(s)
-	return s
-}
-
-// roomBeside returns the largest slab that the budget allows beside f.
-func (q *queue) roomBeside(f footprint) int {
-	return q.maxBytes - f.bytes - headerSize*max(0, f.slabs+1-freeHeaders)
+	span.slab.span = span
+	return span.slab
 }
 
 // unsettled counts the copied records that are neither written nor failed.

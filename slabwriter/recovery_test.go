@@ -14,7 +14,7 @@ import (
 func TestOwedNoticeFollowsTheFirstGoodCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dst := &sink{t: t, onWrite: func(call int, p []byte) (int, error) {
-			if call < 2 { // at the gap, and again before the next record
+			if call < 2 { // at the gap, and again with the next record
 				return 0, errDisk
 			}
 			return len(p), nil
@@ -23,7 +23,10 @@ func TestOwedNoticeFollowsTheFirstGoodCall(t *testing.T) {
 		wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
 		write(t, w, record(0))
 		advance(time.Minute)
-		dst.want(notice(record(0), 1))
+		write(t, w, record(1))
+		advance(time.Minute)
+		dst.want(append(notice(nil, 1), record(1)...))
+		wantCounts(t, w, 1, 1, 1)
 	})
 }
 

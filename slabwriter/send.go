@@ -1,111 +1,182 @@
 package slabwriter
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
-const noticeCapacity = 512
+// A file or socket that would block is tried again soon, because it cannot say
+// when it has room.
+const (
+	minBlockedPause = 50 * time.Microsecond
+	maxBlockedPause = 10 * time.Millisecond
+)
 
-// send writes o.unsent, resuming short writes and retrying failed ones. It
-// returns the cause if it gives up, with the remainder left in o.unsent.
-func (o *output) send() error {
-	for pause := minRetryPause; len(o.unsent) > 0 && !o.retired; {
-		n, err := o.write()
-		if err == nil || len(o.unsent) == 0 {
-			continue
-		}
-		if errors.Is(err, errPanic) {
-			return err
-		}
-		left := o.health.retryTimeLeft(o.w.cfg.RetryFor)
-		if left <= 0 {
-			return err
-		}
-		if n > 0 {
-			pause = minRetryPause
-			continue
-		}
-		o.sleep(min(pause, left))
-		pause = min(2*pause, maxRetryPause)
-	}
-	return nil
-}
-
-// write makes one call with o.unsent, and notes how the destination is doing.
-func (o *output) write() (int, error) {
-	w, p := o.w, o.unsent
-	w.stats.WriteCalls++
-	o.enter()
-	n, err := o.dst.write(p)
-	if o.exit(); o.retired {
-		return 0, nil
-	}
-	if n > 0 {
-		o.unsent = p[n:]
-		o.health.renew()
-		w.progress()
-	}
-	if err == nil {
-		o.health.succeed()
-		w.hooks.recovered()
-		return n, nil
-	}
-	w.stats.WriteErrors++
-	if o.health.state == healthy {
-		w.hooks.failed(err)
-	}
-	o.health.falter(err)
-	return n, err
-}
-
-// call runs the destination's Flush or Sync.
-func (o *output) call(method func(destination) error) error {
-	o.enter()
-	err := method(o.dst)
-	if o.exit(); err == nil && !o.retired {
-		o.w.progress()
-	}
-	return err
-}
-
-func (o *output) enter() {
-	o.phase = calling
-	o.w.mu.Unlock()
-}
-
-func (o *output) exit() {
-	o.w.lock()
-	o.phase = working
-}
-
-// repair writes what must come before the next record: the rest of a torn one,
-// and a notice of drops. What it cannot write stays owed.
-func (o *output) repair() {
-	w := o.w
-	if len(o.torn) > 0 {
-		o.unsent = o.torn
-		if o.send() != nil || o.retired {
-			o.torn = o.unsent
-			return
-		}
-		o.torn = nil
-	}
-	dropped := w.unreported
-	if dropped == 0 {
+// continueBatch waits for the time of the next try, or makes it.
+func (o *output) continueBatch() {
+	h := &o.health
+	if len(o.torn) == 0 && o.batch.from == o.batch.end && o.batch.notices == 0 && o.dst != nil {
+		o.endBatch()
+		o.w.admit()
 		return
 	}
-	w.mu.Unlock()
-	notice := o.notice(dropped)
-	w.lock()
-	o.unsent = notice
-	untouched := o.send() != nil && len(o.unsent) == len(notice)
-	if !untouched && !o.retired {
-		o.torn, w.unreported = o.unsent, 0
+	o.watchOutage()
+	if o.source != nil && o.source.opening != nil && !o.source.opening.overdue {
+		o.sleep(o.source.opening.timeLeft())
+		return
+	}
+	if h.state == down && o.w.closeIsWaiting() {
+		h.state, h.nextTry = lastChance, time.Time{}
+	}
+	if wait := o.pauseLeft(); wait > 0 {
+		o.sleep(wait)
+	} else if o.dst == nil {
+		o.startOpening()
+	} else {
+		o.write()
 	}
 }
 
-func (o *output) notice(dropped uint64) []byte {
-	defer func() { _ = recover() }()
-	if o.scratch == nil {
-		o.scratch = make([]byte, 0, noticeCapacity)
+// pauseLeft returns how long it is until the next try. Those who wait only for
+// one more failure, so that they can go on without it, do not wait for that.
+func (o *output) pauseLeft() time.Duration {
+	h := &o.health
+	if h.nextTry.IsZero() || h.state == retrying && o.onlyLeftoversDelayAFlush() ||
+		(h.state == retrying || h.isDown()) && o.w.pendingSwitch() != nil {
+		return 0
 	}
-	return o.w.cfg.DropNotice(o.scratch, dropped)
+	return time.Until(h.nextTry)
+}
+
+func (o *output) onlyLeftoversDelayAFlush() bool {
+	return o.batch.from == o.batch.end && o.reached(o.w.flushes.head)
+}
+
+// write makes one call. Nothing may follow half a record, so the rest of a torn
+// one comes first.
+func (o *output) write() {
+	w, b, dst := o.w, &o.batch, o.dst
+	p := o.torn
+	if len(p) == 0 {
+		p = b.data[b.cut:]
+		b.inCall = true
+	}
+	w.stats.WriteCalls++
+	var n int
+	var result outcome
+	o.call(func() (err error) {
+		n, result, err = dst.write(p, w.retryForIsSet)
+		return err
+	}, func(err error) {
+		o.wrote(p, n, result, err)
+		if !o.retired {
+			w.admit()
+		}
+	})
+}
+
+// wrote acts on the result of a call.
+func (o *output) wrote(p []byte, n int, result outcome, err error) {
+	w, b, dst := o.w, &o.batch, o.dst
+	progress, fresh := n > 0, !dst.used
+	if !b.inCall {
+		o.torn = o.torn[n:]
+	} else if tookRecord := o.took(n); o.source != nil && err != nil {
+		// The next destination starts the record again, so a part is no gain.
+		progress = tookRecord
+	}
+	b.inCall = false
+	dst.used = dst.used || n > 0
+	if progress {
+		w.progress()
+	}
+	if o.source != nil {
+		o.source.split.observe(len(p), n, result, fresh)
+	}
+	if err == nil {
+		o.wroteWithoutError(result, progress)
+		return
+	}
+	w.stats.WriteErrors++
+	wasFailing := o.health.state != healthy
+	if result == bounced {
+		o.datagramBounced(err)
+	} else {
+		dst.broken = o.source != nil
+	}
+	if progress && result != bounced {
+		o.renew()
+	}
+	switch {
+	case n == len(p) && len(b.data) == 0:
+		o.falter(err)
+		o.endBatch()
+	case result == refused:
+		o.retryOrGiveUp(err, wasFailing, progress)
+		return
+	default:
+		o.falter(err)
+		if result == inDoubt {
+			// Neither a notice nor a record's rest may be repeated.
+			for o.torn = nil; b.notices > 0; b.notices-- {
+				o.notices.removeFirst()
+			}
+			b.cut = 0
+		}
+		o.failBatch(err)
+	}
+	if wasFailing && w.pendingSwitch() != nil {
+		o.startLeavingFailedDestination()
+	}
+}
+
+func (o *output) wroteWithoutError(result outcome, progress bool) {
+	h := &o.health
+	switch {
+	case result == notYet && progress:
+		h.pause = 0
+		fallthrough
+	case result == notYet:
+		h.lengthenPause(minBlockedPause, maxBlockedPause)
+	case o.dst.datagrams && h.state != healthy:
+		o.goodDatagram()
+	default:
+		o.recover()
+	}
+	if len(o.batch.data) == 0 && len(o.torn) == 0 {
+		o.endBatch()
+	}
+}
+
+// datagramBounced notes a failed datagram. An owned socket is replaced, since
+// the collector may have a new address, but no record waits for the pause
+// between two replacements: until it is over, they use the old socket.
+func (o *output) datagramBounced(err error) {
+	tooLong := errors.Is(err, errTooLong)
+	o.badDatagram(err, tooLong)
+	if s := o.source; s != nil && !tooLong && !time.Now().Before(s.nextReplacement) {
+		o.dst.broken = true
+		o.health.pause = min(max(2*o.health.pause, minRetryPause), maxReopenPause)
+		s.nextReplacement = time.Now().Add(o.health.pause)
+	}
+}
+
+// retryOrGiveUp decides the fate of a batch after a try that failed, but may be
+// repeated.
+func (o *output) retryOrGiveUp(cause error, wasFailing, hurry bool) {
+	w, h := o.w, &o.health
+	again := o.tryFailed(cause)
+	switch {
+	case w.pendingSwitch() != nil && (wasFailing || !again):
+		o.startLeavingFailedDestination()
+	case !again || o.onlyLeftoversDelayAFlush():
+		o.failBatch(cause)
+	case o.dst != nil && o.source != nil && o.narrowDown():
+		h.pause, h.nextTry = h.pause/2, time.Time{}
+	case h.state == lastChance:
+		w.lose(cause)
+		w.stop(cause)
+	case hurry:
+		h.nextTry = time.Time{}
+	}
 }

@@ -48,8 +48,10 @@ func TestShortWritesAreResumed(t *testing.T) {
 		writeRecords(t, w, 0, 100)
 		wantErr(t, w.Close(), nil)
 		dst.want(records(0, 100))
-		wantEqual(t, "stats", w.Stats(), slabwriter.Stats{
+		stats := w.Stats()
+		wantEqual(t, "stats", stats, slabwriter.Stats{
 			Records: 100, Written: 100, WrittenBytes: 100 * recordSize, WriteCalls: uint64(len(dst.writes())),
+			WaitTime: stats.WaitTime,
 		})
 	}
 }

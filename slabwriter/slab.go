@@ -56,30 +56,34 @@ func (e extent) records() int  { return int(e >> recordShift) }
 func (e extent) bytes() uint64 { return uint64(e & (1<<recordShift - 1)) }
 
 type slab struct {
-	buf     []byte
+	buf     []byte          // never changes, because a late producer may read its length
 	commits []commitCounter // a power of two of them; processors may share one
 	final   atomic.Uint64   // an extent; 0 until the cursor overflows
 
 	// Guarded by Writer.mu.
-	next     *slab
-	number   uint64 // counts up along the queue
-	lane     int
-	openedAt time.Time
-	sealed   bool
-	settled  int     // records counted as written or failed
-	borrowed bool    // buf is one record in its caller's memory
-	lender   *waiter // that caller
-	forfeit  bool    // an abandoned call may still read buf
+	span      span
+	memory    []byte // buf, with some room for notices in front
+	next      *slab
+	number    uint64 // counts up along the queue
+	lane      int
+	openedAt  time.Time
+	sealed    bool
+	settled   int     // records counted as written or failed
+	borrowed  bool    // buf is one record in its caller's memory
+	lender    *waiter // that caller
+	forUrgent bool    // it uses the reserve, so it is in no lane
 
 	_      proc.Pad
 	cursor atomic.Uint64 // an extent; the one word that all producers write
 	_      proc.Pad
 }
 
-func newSlab(size, procs int) *slab {
+// newSlab returns a slab that keeps the first bytes of memory free of records.
+func newSlab(memory []byte, front, procs int) *slab {
 	return &slab{
-		buf:     make([]byte, size),
-		commits: make([]commitCounter, spread(procs, size/bytesPerCounter)),
+		memory:  memory,
+		buf:     memory[front:],
+		commits: make([]commitCounter, spread(procs, len(memory)/bytesPerCounter)),
 	}
 }
 
@@ -184,6 +188,18 @@ func (s *slab) start(i int) int {
 		return int(final.bytes())
 	}
 	return int(binary.LittleEndian.Uint32(s.buf[len(s.buf)-startSize*i:]))
+}
+
+// bytes returns the records from one index up to another.
+func (s *slab) bytes(from, end int) []byte { return s.buf[s.start(from):s.start(end):s.start(end)] }
+
+// roomBefore returns how much of the slab's memory is free to write in front of
+// record i, if the records before it are settled.
+func (s *slab) roomBefore(i int) int {
+	if s.borrowed || s.span.chunk.forfeited {
+		return 0
+	}
+	return len(s.memory) - len(s.buf) + s.start(i)
 }
 
 // wholeRecords returns how many records lie entirely before offset.

@@ -1,6 +1,9 @@
 package slabwriter
 
-// Stats is a snapshot of a [Writer]'s counters. All but QueuedBytes only grow.
+import "time"
+
+// Stats is a snapshot of a [Writer]'s counters. All but QueuedBytes and Waiting
+// only grow.
 type Stats struct {
 	// Records counts non-empty writes, other than those that got ErrClosed. One
 	// that waits is counted when it finds room or is dropped. After Close,
@@ -22,6 +25,13 @@ type Stats struct {
 	// QueuedBytes is the total length of the records in the Writer's memory,
 	// including those in a call that has not returned.
 	QueuedBytes int `json:"queued_bytes"`
+	// Waiting is the number of Writes, Urgent ones too, that wait for room now.
+	Waiting int `json:"waiting"`
+	// WaitTime is the total time of all the waits for room that have ended.
+	WaitTime time.Duration `json:"wait_time_ns"`
+	// Recovered counts the records taken over from the journal. They count in
+	// Records too.
+	Recovered uint64 `json:"recovered"`
 }
 
 // Stats returns the Writer's counters. It answers even while the destination
@@ -30,6 +40,9 @@ func (w *Writer) Stats() Stats {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	stats := w.stats
+	stats.Dropped += w.shedding.count()
+	stats.Waiting = w.blocked.len + w.blockedUrgent.len
+	stats.WaitTime = w.blocked.waited + w.blockedUrgent.waited
 	queued, bytes := w.queue.unsettled()
 	if w.out == nil {
 		// A Close that gives up leaves the slabs as they are, so that it need

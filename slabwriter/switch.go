@@ -2,31 +2,36 @@ package slabwriter
 
 import "io"
 
-// SetDestination flushes to the present destination, and sends all further
-// records to dst. It switches whatever the error, which is about the old
-// destination, unless the Writer is closed or dst is nil.
+// SetDestination flushes and syncs the present destination, and sends all
+// further records to dst. It switches whatever the error, which is about the old
+// destination, unless the Writer is closed or dst is nil. An error from the sync
+// goes to the next Sync or Close. A destination that the Writer owns is closed,
+// and it does not own dst.
 //
-// The old destination gets no new call afterwards, and may be closed. If it
-// stalls, the call that hangs there is abandoned: its records count as failed,
-// and those behind it go to dst. Do not switch back while that call hangs. A
-// record that the old destination left cut is never finished there.
+// If the old destination is failing, it is tried once more, and then the queued
+// records go to dst. If it stalls, the call that hangs there is abandoned: its
+// records count as failed, and those behind it go to dst. Do not switch back
+// while that call hangs. A record that the old destination left cut is never
+// finished there.
+//
+// The old destination gets no new call afterwards, and may be closed.
 func (w *Writer) SetDestination(dst io.Writer) error {
 	if dst == nil {
 		return errNilDestination
 	}
-	next := newDestination(dst, w.cfg.MaxWrite)
-	defer w.hooks.catchUp(nil)
+	next := newDestination(dst)
+	defer w.hooks.catchUp(nil, hookGrace)
 	w.lock()
 	defer w.unlock()
 	if w.closed.Load() {
 		return ErrClosed
 	}
-	r := w.newWaiter(flushAndSwitch, nil)
+	r := w.newWaiter(switchDestination, nil)
 	defer w.recycle(r)
 	r.next = next
 	w.requestFlush(r)
 	if w.await(r, &w.stall, nil) {
-		return r.err
+		return r.result()
 	}
 	err := w.stalled(r)
 	w.switchOutput(next)
@@ -34,16 +39,22 @@ func (w *Writer) SetDestination(dst io.Writer) error {
 	return err
 }
 
+// pendingSwitch returns the first SetDestination that is waiting, or nil.
+func (w *Writer) pendingSwitch() *waiter { return w.flushes.find(switchDestination) }
+
 // switchOutput sends what is still queued to dst, with no waits used up.
-func (w *Writer) switchOutput(dst destination) {
+func (w *Writer) switchOutput(dst *destination) {
 	w.progress()
+	w.urgentLate = position{}
 	for r := w.blocked.head; r != nil; r = r.behind {
 		r.inherited = r.op == write // progress restarts the other waits
 	}
-	if o := w.out; o.phase != calling && o.dst.is(dst) {
-		o.health.renew()
+	if o := w.out; o.phase != calling && o.source == nil && o.dst.is(dst) {
+		o.renew()
 		return // it may be in the middle of a record
 	}
 	w.out.retire(nil)
-	w.startOutput(dst)
+	w.reopens.finishAll(errNotOwned)
+	w.startOutput(dst, nil)
+	w.admit()
 }

@@ -19,7 +19,7 @@ func TestSetDestinationFlushesTheOldOne(t *testing.T) {
 	wantErr(t, w.Close(), nil)
 	old.want(records(0, 3))
 	next.want(records(3, 5))
-	wantEqual(t, "calls to the old one", old.methods(), "Write Flush")
+	wantEqual(t, "calls to the old one", old.methods(), "Write Flush Sync")
 }
 
 func TestSetDestinationLeavesAFailingOne(t *testing.T) {
@@ -32,8 +32,8 @@ func TestSetDestinationLeavesAFailingOne(t *testing.T) {
 		write(t, w, record(1))
 		time.AfterFunc(time.Second/2, heal) // RetryFor is whole again
 		wantErr(t, w.Flush(), nil)
-		next.want(record(1))
-		wantCounts(t, w, 1, 0, 1)
+		next.want(records(0, 2))
+		wantCounts(t, w, 2, 0, 0)
 	})
 }
 
@@ -100,7 +100,7 @@ func cutAt(t *testing.T, n int) (dst *sink, heal func()) {
 }
 
 func TestNewDestinationGetsNoPartOfARecord(t *testing.T) {
-	for retryFor, firstForNext := range map[time.Duration]int{time.Second: 3, time.Hour: 1} {
+	for _, retryFor := range []time.Duration{time.Second, time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
 			old, _ := cutAt(t, 300)
 			next := &sink{t: t}
@@ -109,8 +109,8 @@ func TestNewDestinationGetsNoPartOfARecord(t *testing.T) {
 			wantErr(t, w.SetDestination(next), errDisk)
 			write(t, w, record(3))
 			wantErr(t, w.Close(), nil)
-			next.want(records(firstForNext, 4))
-			wantCounts(t, w, uint64(5-firstForNext), 0, uint64(firstForNext-1))
+			next.want(records(1, 4))
+			wantCounts(t, w, 4, 0, 0)
 		})
 	}
 }

@@ -6,166 +6,91 @@ import (
 )
 
 const (
-	// maxSpareWaiters bounds what a crowd of blocked goroutines leaves behind.
-	maxSpareWaiters = 1024
-	// lastChanceYields is how often a flush lets output run before it gives up
-	// on a destination that has stalled already.
-	lastChanceYields = 8
+	// yieldsBeforeGivingUp is how often a flush lets output run before it gives
+	// up on a destination that has stalled already.
+	yieldsBeforeGivingUp = 8
+
+	// A stall is timed in this many slices, and a slice counts for no more than
+	// its length however late it ends. So time in which the whole process was
+	// stopped is not held against the destination.
+	stallSlices = 8
 )
 
-// An operation is what a waiter wants done.
-type operation uint8
-
-const (
-	write operation = iota
-	flush
-	flushAndSync
-	flushAndSwitch
-	syncAndStop
-)
-
-// A waiter stands for a parked caller. Writer.mu guards it.
-type waiter struct {
-	op        operation
-	record    []byte      // not yet accepted
-	upTo      position    // what a flush waits for
-	next      destination // of a switch
-	serving   bool        // the destination's Flush or Sync has begun for it
-	inherited bool        // its time was running before the last switch
-	finished  bool
-	err       error
-
-	list          *waitList
-	ahead, behind *waiter
-
-	// Kept from one use to the next.
-	slab  *slab // for a record that is not copied
-	wake  chan struct{}
-	timer *time.Timer
-}
-
-// finish ends the wait, adding err to any loss that r is to report.
-func (r *waiter) finish(err error) {
-	r.leave()
-	r.finished, r.err = true, join(r.err, err)
-	r.wake <- struct{}{}
-}
-
-// A waitList is first in, first out, and lets a waiter leave from anywhere.
-type waitList struct {
-	head, tail *waiter
-	len        int
-}
-
-func (l *waitList) push(r *waiter) {
-	r.list, r.ahead = l, l.tail
-	if l.tail == nil {
-		l.head = r
-	} else {
-		l.tail.behind = r
-	}
-	l.tail = r
-	l.len++
-}
-
-// leave takes r off its list, if it is on one.
-func (r *waiter) leave() {
-	l := r.list
-	if l == nil {
-		return
-	}
-	if r.ahead == nil {
-		l.head = r.behind
-	} else {
-		r.ahead.behind = r.behind
-	}
-	if r.behind == nil {
-		l.tail = r.ahead
-	} else {
-		r.behind.ahead = r.ahead
-	}
-	r.list, r.ahead, r.behind = nil, nil, nil
-	l.len--
-}
-
-func (w *Writer) newWaiter(op operation, record []byte) *waiter {
-	r := w.spare.tail
-	if r == nil {
-		r = &waiter{wake: make(chan struct{}, 1)}
-	}
-	r.leave()
-	r.op, r.record = op, record
-	return r
-}
-
-func (w *Writer) recycle(r *waiter) {
-	select {
-	case <-r.wake: // finished just as its timer fired
-	default:
-	}
-	*r = waiter{slab: r.slab, wake: r.wake, timer: r.timer}
-	if w.spare.len < maxSpareWaiters {
-		w.spare.push(r)
-	}
-}
-
-// A patience limits one kind of wait.
-type patience struct {
+// A waitLimit limits one kind of wait.
+type waitLimit struct {
 	limit     time.Duration // not positive: none
-	renewedAt time.Time     // waits that began earlier are timed from here
-	spent     bool          // one has run out, so new ones give up at once
+	sliced    bool
+	renewedAt time.Time // waits that began earlier are timed from here
+	spent     bool      // one has run out, so new ones give up at once
 }
 
 // forever has no limit, and so is never written.
-var forever patience
+var forever waitLimit
 
-// await parks the caller, without the mutex, until r is finished. If patience
-// runs out or cancel is closed first, it withdraws r and returns false.
-func (w *Writer) await(r *waiter, p *patience, cancel <-chan struct{}) bool {
+func nextSlice(limit, waited time.Duration) time.Duration {
+	return min(limit-waited, limit/stallSlices+1)
+}
+
+// await parks the caller, without the mutex, until r is finished. If the limit
+// or r's deadline is reached or cancel is closed first, it withdraws r and
+// returns false.
+func (w *Writer) await(r *waiter, l *waitLimit, cancel <-chan struct{}) bool {
 	defer r.leave()
 	// The call that hung may have returned, and output be waiting only for a
 	// processor to say so. Giving up then would lose records for nothing.
-	for i := 0; p.spent && r.op != write && !r.finished && i < lastChanceYields; i++ {
+	for i := 0; l.spent && r.op != write && !r.finished && i < yieldsBeforeGivingUp; i++ {
 		w.unlock()
 		runtime.Gosched()
 		w.lock()
 	}
-	if p.spent {
+	if l.spent {
 		return r.finished
 	}
-	var since time.Time
-	if p.limit > 0 {
-		since = time.Now()
-	}
-	for cancelled := false; !r.finished; {
-		if cancelled {
-			return false
-		}
-		var expired <-chan time.Time
-		if p.limit > 0 {
-			if p.renewedAt.After(since) {
-				since = p.renewedAt
-			}
-			left := p.limit - time.Since(since)
-			if left <= 0 {
-				p.spent = p.spent || !r.inherited
+	for waited := time.Duration(0); !r.finished; {
+		var nap time.Duration // zero: no limit
+		if l.limit > 0 {
+			if waited >= l.limit {
+				l.spent = l.spent || !r.inherited
 				return false
 			}
-			expired = startTimer(&r.timer, left)
+			if nap = l.limit - waited; l.sliced {
+				nap = nextSlice(l.limit, waited)
+			}
 		}
-		w.unlock()
-		select {
-		case <-r.wake:
-		case <-expired:
-		case <-cancel:
-			cancelled = true
+		if !r.deadline.IsZero() {
+			left := time.Until(r.deadline)
+			if left <= 0 {
+				return false
+			}
+			if nap == 0 || left < nap {
+				nap = left
+			}
 		}
-		if expired != nil {
-			r.timer.Stop()
+		if cancelled := w.park(r, nap, cancel); cancelled || r.finished {
+			return r.finished
 		}
-		w.lock()
+		waited = min(waited+nap, time.Since(l.renewedAt))
 	}
 	return true
+}
+
+// park releases the mutex until r is finished, cancel is closed, or d has passed.
+// Zero means no limit.
+func (w *Writer) park(r *waiter, d time.Duration, cancel <-chan struct{}) (cancelled bool) {
+	var expired <-chan time.Time
+	if d > 0 {
+		expired = startTimer(&r.timer, d)
+		defer r.timer.Stop()
+	}
+	w.unlock()
+	defer w.lock()
+	select {
+	case <-r.wake:
+	case <-expired:
+	case <-cancel:
+		return true
+	}
+	return false
 }
 
 // startTimer sets *t, which it makes at first use, to fire after d.

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/spin"
 )
 
 // Write queues p as one record, and does not keep p. An empty p is no record.
@@ -17,7 +18,8 @@ import (
 //
 // A record longer than MaxBytes goes to the destination straight from p, in
 // its turn, and Write returns when that call does. With DropWhenFull or
-// BlockTimeout it is dropped instead, with [ErrTooLarge].
+// BlockTimeout it is dropped instead, with [ErrTooLarge]. What UrgentTimeout
+// keeps of MaxBytes does not count here.
 func (w *Writer) Write(p []byte) (int, error) {
 	if uint(len(p)-1) >= w.maxLockFree || w.closed.Load() {
 		return w.writeSlow(p, 0)
@@ -25,32 +27,41 @@ func (w *Writer) Write(p []byte) (int, error) {
 	// The pin gives this goroutine a commit counter to itself, and keeps the
 	// scheduler from putting a half-copied record behind a thousand others.
 	id := proc.Pin()
-	lane := id & (len(w.queue.lanes) - 1)
-	s := w.queue.lanes[lane].Load()
+	s := w.queue.lanes[id&(len(w.queue.lanes)-1)].Load()
 	if s == nil {
 		proc.Unpin(id)
-		return w.writeSlow(p, lane)
+		return w.writeSlow(p, id)
 	}
 	size, counter := extentOf(p), s.counter(id)
 	end := s.reserve(size)
 	if !s.holds(end) {
 		s.endAt(end - size)
 		proc.Unpin(id)
-		return w.writeSlow(p, lane)
+		return w.writeSlow(p, id)
 	}
 	s.fill(end-size, p)
 	if id < len(s.commits) && !counter.watching(end) {
 		counter.own.Add(uint64(size))
 		proc.Unpin(id)
-		return len(p), nil
+	} else {
+		commitAndUnpin(s, id, size, end)
 	}
+	if w.behind.Load() {
+		w.shedding.yield(id)
+	}
+	return len(p), nil
+}
+
+// commitAndUnpin is the slower kind of commit, which can tell whether the record
+// overlapped another, and backs off if they keep doing so.
+func commitAndUnpin(s *slab, id int, size, end extent) {
+	counter := s.counter(id)
 	counter.shared.Add(uint64(size))
 	crowded := counter.crowded(s.cursor.Load() != uint64(end))
 	proc.Unpin(id)
 	if crowded {
-		backOff()
+		spin.For(spin.BackOff)
 	}
-	return len(p), nil
 }
 
 // WriteString is Write for a string, without a conversion's copy.
@@ -58,11 +69,17 @@ func (w *Writer) WriteString(s string) (int, error) {
 	return w.Write(unsafe.Slice(unsafe.StringData(s), len(s)))
 }
 
-func (w *Writer) writeSlow(p []byte, lane int) (int, error) {
+// writeSlow is for a record that did not fit the open slab of processor id.
+func (w *Writer) writeSlow(p []byte, id int) (int, error) {
+	if uint(len(p)-1) < uint(w.longestRecord) && w.shedding.shed(id, len(p)) {
+		w.shedding.yield(id)
+		return len(p), nil
+	}
 	w.lock()
 	opened := w.queue.opened
-	err := w.accept(p, lane)
-	behind := w.queue.opened != opened && w.queue.queued.bytes > w.cfg.MaxBytes/2
+	err := w.accept(p, id&(len(w.queue.lanes)-1))
+	behind := w.queue.opened != opened && w.queue.isHalfFull()
+	w.noteBacklog()
 	w.unlock()
 	if err != nil {
 		return 0, err

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/percore/percore/internal/spin"
 )
 
 var (
@@ -20,35 +22,44 @@ var (
 	errNilDestination = errors.New("slabwriter: dst is nil")
 )
 
-// lockSpins is how often a producer tries the mutex before it parks on it: a
-// few microseconds, which is longer than a change of slab takes.
-const lockSpins = 2000
-
 // A Writer queues records and writes them to a destination in the background.
 // It is safe for concurrent use. It has a goroutine until it is closed.
 //
 // A Writer made in a [testing/synctest] bubble works there. Like a channel, it
 // must not cross the bubble's edge.
 type Writer struct {
-	cfg         Config
-	urgent      urgent
-	maxLockFree uint        // the longest record that the fast path takes
-	closed      atomic.Bool // set under mu; no new records
+	cfg           Config
+	retryForIsSet bool // cfg has the default filled in
+	urgent        urgent
+	longestRecord int // of the ordinary ones that can be queued
 
-	queue queue // starts with what the fast path reads, then a pad
+	// What the fast path reads.
+	maxLockFree uint        // the longest record that it takes
+	closed      atomic.Bool // set under mu; no new records
+	behind      atomic.Bool // set under mu; producers that never wait should yield
+	shedding    shedding
+	queue       queue // starts with what the fast path reads, then a pad
+
 	hooks hooks
 
-	mu         sync.Mutex
-	out        *output  // nil once the Writer has stopped
-	blocked    waitList // Writes that wait for room
-	flushes    waitList // calls that wait for output
-	spare      waitList
-	block      patience // for room
-	stall      patience // for output
-	gaps       gaps
-	unreported uint64     // drops that output has passed without a notice
-	lost       *lossError // why records failed, until a flush has said so
-	stats      Stats      // without the records in the queue
+	mu  sync.Mutex
+	out *output // nil once the Writer has stopped
+
+	blocked       waitList // Writes that wait for room
+	blockedUrgent waitList // Urgent writes that do, if they have a reserve
+	flushes       waitList // calls that wait for output
+	reopens       waitList // Reopens that wait for the next destination to open
+	spare         waitList
+	unattended    waiter // the flush of Urgent writes that have not waited for it
+
+	block      waitLimit // for room
+	stall      waitLimit // for output
+	urgentLate position  // the back of the queue when UrgentTimeout last ran out
+
+	gaps     gaps
+	lost     *lossError // why records failed, until a flush has said so
+	unsynced error      // from a destination that was left, until a Sync has said so
+	stats    Stats      // without the records in the queue
 }
 
 // NewWriter returns a Writer that delivers records to dst. Its error names the
@@ -60,45 +71,60 @@ func NewWriter(dst io.Writer, cfg Config) (*Writer, error) {
 	if dst == nil {
 		return nil, errNilDestination
 	}
+	w, err := newWriter(cfg)
+	if err != nil {
+		return nil, err
+	}
+	first := newDestination(dst)
+	w.lock()
+	defer w.unlock()
+	w.startOutput(first, nil)
+	return w, nil
+}
+
+// newWriter returns a Writer that has no output yet.
+func newWriter(cfg Config) (*Writer, error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
 	procs := runtime.GOMAXPROCS(0)
-	firstSlabSize := cfg.setDefaults(procs)
-	w := &Writer{
-		cfg:         cfg,
-		maxLockFree: uint(min(cfg.SlabSize, maxLockFreeRecord)),
-		hooks:       hooks{onError: cfg.OnError, onRecover: cfg.OnRecover},
-		queue: queue{
-			lanes:        newLanes(cfg.lanes(procs)),
-			slabSize:     firstSlabSize,
-			fullSlabSize: cfg.SlabSize,
-			maxBytes:     cfg.MaxBytes,
-			procs:        procs,
-		},
-		block: patience{limit: cfg.BlockTimeout},
-		stall: patience{limit: cfg.StallTimeout},
+	w := &Writer{retryForIsSet: cfg.RetryFor != 0}
+	smallSlab := cfg.setDefaults(procs)
+	w.cfg, w.urgent.w = cfg, w
+	w.hooks = hooks{onError: cfg.OnError, onRecover: cfg.OnRecover}
+	w.queue = queue{
+		lanes:      newLanes(cfg.lanes(procs)),
+		smallSlab:  smallSlab,
+		largeSlab:  cfg.SlabSize,
+		reserve:    cfg.reserve(),
+		procs:      procs,
+		hasNotices: cfg.DropNotice != nil,
+		memory:     memory{budget: cfg.MaxBytes},
 	}
-	w.urgent.w = w
-	w.startOutput(newDestination(dst, cfg.MaxWrite))
+	w.longestRecord = w.queue.longestRecord(false)
+	w.maxLockFree = uint(min(cfg.SlabSize, maxLockFreeRecord, w.longestRecord))
+	w.blocked.timed, w.blockedUrgent.timed = true, true
+	w.block = waitLimit{limit: cfg.BlockTimeout}
+	w.stall = waitLimit{limit: cfg.StallTimeout, sliced: true}
+	if cfg.sheds() {
+		w.shedding.counters = make([]shedCounter, spread(procs, maxShedCounters))
+		w.shedding.dropped = w.countDropped
+	}
 	return w, nil
 }
 
 // lock takes the mutex. Left to itself, sync.Mutex parks at once whenever
 // other goroutines are ready to run.
 func (w *Writer) lock() {
-	for range lockSpins {
-		if w.mu.TryLock() {
-			return
-		}
+	if !w.mu.TryLock() && !spin.Until(spin.ForLock, w.mu.TryLock) {
+		w.mu.Lock()
 	}
-	w.mu.Lock()
 }
 
-// unlock releases the mutex, and has idle output look at what has changed.
+// unlock releases the mutex, and has a sleeping output look at what has changed.
 func (w *Writer) unlock() {
 	o := w.out
-	if o == nil || o.phase != idle {
+	if o == nil || o.phase != asleep {
 		w.mu.Unlock()
 		return
 	}
@@ -111,4 +137,8 @@ func (w *Writer) unlock() {
 func (w *Writer) progress() {
 	w.block.spent, w.stall.spent = false, false
 	w.stall.renewedAt = time.Now()
+	w.renewYields()
+	if !w.cfg.DropWhenFull {
+		w.shedding.stop() // BlockTimeout is whole again
+	}
 }

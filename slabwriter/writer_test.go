@@ -116,7 +116,7 @@ func TestBlockedWritesKeepTheirTurn(t *testing.T) {
 		for _, result := range results {
 			wantBlocked(t, result)
 		}
-		wantEqual(t, "stats", w.Stats(), slabwriter.Stats{Records: 10, WriteCalls: 1, QueuedBytes: 10 * recordSize})
+		wantEqual(t, "stats", w.Stats(), slabwriter.Stats{Records: 10, WriteCalls: 1, QueuedBytes: 10 * recordSize, Waiting: 3})
 		release()
 		for _, result := range results {
 			wantErr(t, <-result, nil)
@@ -328,5 +328,6 @@ func TestStatsAsJSON(t *testing.T) {
 	got, err := json.Marshal(w.Stats())
 	wantErr(t, err, nil)
 	wantEqual(t, "JSON", string(got), `{"records":4,"written":3,"dropped":0,"failed":0,`+
-		`"written_bytes":600,"write_calls":1,"write_errors":0,"queued_bytes":200}`)
+		`"written_bytes":600,"write_calls":1,"write_errors":0,"queued_bytes":200,`+
+		`"waiting":0,"wait_time_ns":0,"recovered":0}`)
 }

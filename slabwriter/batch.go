@@ -1,0 +1,247 @@
+package slabwriter
+
+import "bytes"
+
+// maxScratch is the longest batch that is copied to make room for its notices.
+// A longer one makes that room inside its slab.
+const maxScratch = 32 << 10
+
+// A batch is what the output is trying to get into the destination: a run of one
+// slab's records, with the notices that belong among them. It takes one call if
+// all goes well. Either part may be empty.
+//
+// After each call, whatever the destination has taken whole is counted and
+// leaves the batch. So data always starts with a whole record or notice.
+type batch struct {
+	active bool
+	inCall bool // the destination is reading data
+
+	slab      *slab
+	from, end int // the records still to go
+	notices   int // how many of the output's first notices are still to go
+	data      []byte
+	cut       int  // how much of the first record or notice the destination has
+	shifted   bool // records have been moved inside the slab
+}
+
+// startBatch takes a step towards a batch of the head slab's records.
+func (o *output) startBatch() {
+	s := o.w.queue.head
+	if !o.awaitCommits(s) {
+		return
+	}
+	if o.dst == nil {
+		// Only to have records to give up on. The real batch depends on the
+		// destination that is opened.
+		o.batch = batch{active: true, slab: s, from: s.settled, end: s.records()}
+		return
+	}
+	if o.source != nil && o.startProbe() || o.renderNotice(s) {
+		return
+	}
+	o.batch = o.planBatch(s)
+	o.compose()
+}
+
+// startBatchWithoutRecords takes a step towards sending what is left over when
+// no record is due: a torn record's rest, or a notice. It reports whether the
+// batch has started.
+func (o *output) startBatchWithoutRecords() bool {
+	if o.w.queue.head == nil && o.dst != nil && o.renderNotice(nil) {
+		return false
+	}
+	o.batch = batch{active: true}
+	if o.w.queue.head == nil && len(o.notices.list) > 0 {
+		o.batch.notices = 1
+		o.compose()
+	}
+	return true
+}
+
+// callLimit returns the most bytes for a call of more than one record.
+func (o *output) callLimit() int {
+	limit := o.w.cfg.MaxWrite
+	switch {
+	case o.dst.datagrams:
+		return 1
+	case o.source != nil && o.source.split.limit > 0 && (limit == 0 || o.source.split.limit < limit):
+		return o.source.split.limit
+	case limit == 0:
+		return maxInt
+	}
+	return limit
+}
+
+// planBatch takes as many of the records of s and their notices as one call
+// allows, and at least one of either.
+func (o *output) planBatch(s *slab) batch {
+	b := batch{active: true, slab: s, from: s.settled, end: s.settled}
+	last := s.records()
+	if at, ok := o.nextGap(); ok && at.slab == s.number && at.records > b.from {
+		last = min(last, at.records) // its notice has no text yet
+	}
+	start, limit, text := s.start(b.from), o.callLimit(), 0
+	size := func(end int) int { return s.start(end) - start + text }
+	for {
+		next, hasNotice := last, b.notices < len(o.notices.list)
+		if hasNotice {
+			next = o.notices.list[b.notices].before(s)
+		}
+		if size(next) > limit {
+			b.end = max(b.end, s.wholeRecords(start+max(0, limit-text)))
+			break
+		}
+		if b.end = next; !hasNotice {
+			break
+		}
+		n := o.notices.list[b.notices].size
+		if size(b.end) > 0 && (size(b.end)+n > limit || size(b.end)+n > maxScratch && text+n > s.roomBefore(b.from)) {
+			break
+		}
+		b.notices, text = b.notices+1, text+n
+		if text > s.roomBefore(b.from) {
+			limit = min(limit, maxScratch)
+		}
+	}
+	if size(b.end) == 0 {
+		b.end++
+	}
+	return b
+}
+
+// compose sets the batch's data. Without notices that is a part of the slab.
+// With them, the records before each one move towards the front of the slab, or
+// else all is copied.
+func (o *output) compose() {
+	b := &o.batch
+	if b.notices == 0 {
+		b.data = b.slab.bytes(b.from, b.end)
+		return
+	}
+	text := o.notices.textOfFirst(b.notices)
+	if b.from == b.end {
+		b.data = text[:len(text):len(text)]
+		return
+	}
+	s := b.slab
+	size := len(s.bytes(b.from, b.end)) + len(text)
+	if b.shifted = len(text) <= s.roomBefore(b.from); b.shifted {
+		b.data = s.memory[s.roomBefore(b.from)-len(text):][:0:size]
+	} else {
+		b.data = o.scratchFor(size)
+	}
+	from := b.from
+	for _, n := range o.notices.list[:b.notices] {
+		next := n.before(s)
+		b.data = append(append(b.data, s.bytes(from, next)...), text[:n.size]...)
+		from, text = next, text[n.size:]
+	}
+	b.data = append(b.data, s.bytes(from, b.end)...)
+}
+
+func (o *output) scratchFor(size int) []byte {
+	if cap(o.scratch) < size {
+		o.scratch = make([]byte, max(size, min(2*cap(o.scratch), maxScratch)))
+	}
+	return o.scratch[:0:size]
+}
+
+// unshift moves the records that are still to go back to their places.
+func (o *output) unshift() {
+	b, s := &o.batch, o.batch.slab
+	data, end := b.data, b.end
+	for i := b.notices - 1; i >= -1; i-- {
+		from := b.from
+		if i >= 0 {
+			from = o.notices.list[i].before(s)
+		}
+		place := s.bytes(from, end)
+		copy(place, data[len(data)-len(place):])
+		if data, end = data[:len(data)-len(place)], from; i >= 0 {
+			data = data[:len(data)-o.notices.list[i].size]
+		}
+	}
+}
+
+// recordsBeforeNotice returns where the batch's first run of records ends.
+func (o *output) recordsBeforeNotice() int {
+	if b := &o.batch; b.notices > 0 && b.from < b.end {
+		return o.notices.list[0].before(b.slab)
+	}
+	return o.batch.end
+}
+
+// took counts what the destination has whole, now that it has n more bytes. It
+// reports whether that includes a record.
+func (o *output) took(n int) (anyRecord bool) {
+	w, b := o.w, &o.batch
+	b.cut += n
+	advance := func(size int) { b.data, b.cut = b.data[size:], b.cut-size }
+	for {
+		if s, next := b.slab, o.recordsBeforeNotice(); b.from < next {
+			whole := min(next, s.wholeRecords(s.start(b.from)+b.cut))
+			if whole > b.from {
+				o.failSkipped(o.health.cause)
+				size := s.start(whole) - s.start(b.from)
+				w.stats.Written += uint64(whole - b.from)
+				w.stats.WrittenBytes += uint64(size)
+				b.from, s.settled, anyRecord = whole, whole, true
+				advance(size)
+			}
+			if whole < next {
+				return anyRecord
+			}
+		}
+		if b.notices == 0 || b.cut < o.notices.list[0].size {
+			return anyRecord
+		}
+		advance(o.notices.list[0].size)
+		o.notices.removeFirst()
+		b.notices--
+	}
+}
+
+// failSkipped gives up on the records that a probe has jumped over. Any other
+// batch starts at the front of the queue.
+func (o *output) failSkipped(cause error) {
+	w, b := o.w, &o.batch
+	for w.queue.head != b.slab {
+		w.failSlab(w.queue.head, cause)
+	}
+	w.fail(b.slab, b.from, cause)
+}
+
+// failBatch gives up on the batch's records. Its notices stay owed.
+func (o *output) failBatch(cause error) {
+	if b := &o.batch; b.from < b.end {
+		o.failSkipped(cause)
+		o.w.fail(b.slab, b.end, cause)
+	} else {
+		o.notices.skipOnce = b.slab != nil && b.notices > 0 // or one that always fails would stop the records
+	}
+	o.endBatch()
+	o.withdrawNotices()
+}
+
+// endBatch leaves queued whatever is not settled. If the destination has a part
+// of a record, it is owed the rest: callers that end a batch in mid-record either
+// fail that record, or move to another destination.
+func (o *output) endBatch() {
+	b := &o.batch
+	switch {
+	case b.cut == 0 || o.retired:
+	case b.from < o.recordsBeforeNotice():
+		o.torn = bytes.Clone(b.data[b.cut:len(b.slab.bytes(b.from, b.from+1))])
+	default:
+		defer o.notices.removeFirst()
+		o.torn = bytes.Clone(b.data[b.cut:o.notices.list[0].size])
+	}
+	s := b.slab
+	if b.shifted && s.settled < b.end {
+		o.unshift()
+	}
+	*b = batch{}
+	if s != nil && s.settled == s.records() {
+		o.w.dequeue(s)
+	}
+}

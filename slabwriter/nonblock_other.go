@@ -1,0 +1,5 @@
+//go:build !unix
+
+package slabwriter
+
+const openWithoutWaiting = 0
