@@ -3,6 +3,10 @@
 package slabwriter_test
 
 import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -161,4 +165,110 @@ func TestStreamSocketGetsBatches(t *testing.T) {
 	conn.Close()
 	wantEqual(t, "records", wantInOrder(t, parse(t, <-data))[0], 100)
 	wantEqual(t, "calls", w.Stats().WriteCalls, 1)
+}
+
+func TestCannotSyncHidesNoOtherError(t *testing.T) {
+	for _, c := range []struct{ err, want error }{
+		{errors.Join(syscall.EINVAL, syscall.EIO), syscall.EIO},
+		{fmt.Errorf("tee: %w", errors.Join(syscall.EIO, syscall.ENOTTY)), syscall.EIO},
+		{errors.Join(syscall.EINVAL, errors.Join(syscall.ENOTTY, errDisk)), errDisk},
+		{fmt.Errorf("tee: %w", errors.Join(syscall.EINVAL, &fs.PathError{Op: "sync", Err: syscall.ENOTTY})), nil},
+		{&fs.PathError{Op: "sync", Path: "/dev/stdout", Err: syscall.EBADF}, nil}, // a console
+	} {
+		wantErr(t, open(t, &sink{t: t, onSync: func() error { return c.err }}, slabwriter.Config{}).Sync(), c.want)
+	}
+}
+
+func TestTeeWithAClosedPipeWritesOneCopy(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	wantErr(t, err, nil)
+	defer file.Close()
+	r, end := pipe(t)
+	r.Close()
+	w := open(t, io.MultiWriter(file, end), slabwriter.Config{})
+	writeRecords(t, w, 0, 1000)
+	wantErr(t, w.Close(), syscall.EPIPE)
+	wantFile(t, file.Name(), records(0, 1000))
+}
+
+func TestPipeThatWouldBlockLosesNothing(t *testing.T) {
+	t.Parallel()
+	const total = 10_000
+	// os.Pipe's files wait in the poller. Standard output does not, and then
+	// another process makes it non-blocking.
+	var fds [2]int
+	wantErr(t, syscall.Pipe(fds[:]), nil)
+	r, end := os.NewFile(uintptr(fds[0]), "r"), os.NewFile(uintptr(fds[1]), "w")
+	defer r.Close()
+	wantErr(t, syscall.SetNonblock(fds[1], true), nil)
+	var hooks observer
+	w := open(t, end, hooks.watch(slabwriter.Config{StallTimeout: -1}))
+	writeRecords(t, w, 0, total)
+	time.Sleep(1500 * time.Millisecond) // longer than RetryFor
+	data := readAll(t, r)
+	wantErr(t, w.Close(), nil)
+	end.Close()
+	wantEqual(t, "records", wantInOrder(t, parse(t, <-data))[0], total)
+	errs, _ := hooks.heard()
+	wantEqual(t, "errors", len(errs)+int(w.Stats().WriteErrors), 0)
+}
+
+func TestUrgentWriteDoesNotWaitForAFullPipe(t *testing.T) {
+	r, end := pipe(t)
+	w := open(t, end, slabwriter.Config{DropWhenFull: true, UrgentTimeout: 10 * time.Millisecond, StallTimeout: -1})
+	fillUp(t, w)
+	last := sized(1, 0, recordSize)
+	_, err := w.Urgent().Write(last)
+	wantErr(t, err, slabwriter.ErrStalled)
+	data := readAll(t, r)
+	wantErr(t, w.Close(), nil)
+	end.Close()
+	wantEqual(t, "it arrived last", bytes.HasSuffix(<-data, last), true)
+}
+
+func TestCollectorRestarts(t *testing.T) {
+	t.Parallel()
+	dir, err := os.MkdirTemp("", "s") // t.TempDir can be too long for a socket's name
+	wantErr(t, err, nil)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	for network, address := range map[string]string{"tcp": "127.0.0.1:0", "unix": filepath.Join(dir, "s")} {
+		t.Run(network, func(t *testing.T) {
+			t.Parallel()
+			listener, err := net.Listen(network, address)
+			wantErr(t, err, nil)
+			address := listener.Addr().String()
+			var hooks observer
+			w := own(t, func(ctx context.Context) (io.WriteCloser, error) {
+				return new(net.Dialer).DialContext(ctx, network, address)
+			}, hooks.watch(slabwriter.Config{StallTimeout: -1}))
+
+			const burst = 10_000
+			writeRecords(t, w, 0, burst)
+			peer, err := listener.Accept()
+			wantErr(t, err, nil)
+			_, err = io.ReadFull(peer, make([]byte, 10*recordSize+50))
+			wantErr(t, errors.Join(err, listener.Close(), peer.Close()), nil)
+			total := burst
+			eventually(t, "the outage is a second old", func() bool {
+				write(t, w, record(total))
+				total++
+				return w.Flush() != nil
+			})
+			taken := int(w.Stats().Written) // by the old socket
+
+			listener, err = net.Listen(network, address)
+			wantErr(t, err, nil)
+			defer listener.Close()
+			closed := make(chan error)
+			go func() { closed <- w.Close() }()
+			peer, err = listener.Accept()
+			wantErr(t, err, nil)
+			defer peer.Close()
+			got := <-readAll(t, peer)
+			wantErr(t, <-closed, nil)
+			wantEqual(t, "the rest arrived, whole", bytes.Equal(got, records(taken, total)), true)
+			wantCounts(t, w, uint64(total), 0, 0)
+			eventually(t, "OnRecover has run", func() bool { errs, n := hooks.heard(); return len(errs) == 1 && n == 1 })
+		})
+	}
 }

@@ -48,6 +48,7 @@ const (
 	MaxGaps       = maxGaps
 	MaxSharedSlab = maxSharedSlab
 	HookGrace     = hookGrace
+	HeaderSize    = headerSize
 )
 
 // Crowded feeds one processor a history of overlaps, and returns how often it
@@ -60,4 +61,11 @@ func Crowded(overlapped func(record int) bool, records int) (backOffs int) {
 		}
 	}
 	return backOffs
+}
+
+// Slabs returns how many slabs the Writer holds, and their bytes without headers.
+func (w *Writer) Slabs() (count, bytes int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.queue.memory.held.slabs, w.queue.memory.held.bytes
 }

@@ -3,6 +3,7 @@ package slabwriter_test
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
@@ -55,6 +56,84 @@ func TestMemoryStaysWithinMaxBytes(t *testing.T) {
 		})
 	}
 	runtime.KeepAlive(payload)
+}
+
+// fillAndDrain fills a Writer twice with records of each size, and returns the
+// most heap that it had in use, full or empty.
+func fillAndDrain(t *testing.T, cfg slabwriter.Config, sizes ...int) (w *slabwriter.Writer, most int) {
+	payload := make([]byte, cfg.MaxBytes+1)
+	before := liveHeap()
+	cfg.DropWhenFull = true
+	w = open(t, writerFunc(func(p []byte) (int, error) { time.Sleep(time.Millisecond); return len(p), nil }), cfg)
+	for _, size := range append(sizes, sizes...) {
+		for refused := uint64(0); refused < 2; {
+			dropped := w.Stats().Dropped
+			for range 8 {
+				write(t, w, payload[:size])
+			}
+			refused += w.Stats().Dropped - dropped
+			if cfg.DropNotice != nil {
+				_, _ = w.Write(payload) // a gap
+			}
+		}
+		most = max(most, liveHeap()-before)
+		wantErr(t, w.Flush(), nil)
+		most = max(most, liveHeap()-before)
+	}
+	runtime.KeepAlive(payload)
+	return w, most
+}
+
+func TestHeapBoundHoldsAtTheExtremes(t *testing.T) {
+	setProcs(t, 64) // for the most counters
+	for _, c := range []struct {
+		cfg   slabwriter.Config
+		sizes []int
+	}{
+		{slabwriter.Config{MaxBytes: 64 << 20, SlabSize: 1024}, []int{33 << 10}},
+		{slabwriter.Config{MaxBytes: 16 << 20, SlabSize: 1024}, []int{1025, 9 << 10, 3000}},
+		{slabwriter.Config{MaxBytes: 16 << 20}, []int{129 << 10, 513 << 10, 5 << 20}},
+		{slabwriter.Config{MaxBytes: 4 << 20, Unordered: true, UrgentTimeout: 1}, []int{4000, 33 << 10}},
+		{slabwriter.Config{MaxBytes: 128 << 10, SlabSize: 1024, DropNotice: notice}, []int{4, 33 << 10}},
+		{slabwriter.Config{MaxBytes: 256 << 10, SlabSize: 32 << 10, DropNotice: notice}, []int{4, 200}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			limit := c.cfg.MaxBytes + c.cfg.MaxBytes/100 + 160<<10
+			if _, used := fillAndDrain(t, c.cfg, c.sizes...); used > limit {
+				t.Errorf("%+v with records of %v: %d bytes in use, want at most %d", c.cfg, c.sizes, used, limit)
+			}
+		})
+	}
+}
+
+func TestHeaderSizeCoversASlabsHeader(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, used := fillAndDrain(t, slabwriter.Config{MaxBytes: 2 << 20, SlabSize: 256}, 256)
+		slabs, bytes := w.Slabs()
+		if header := (used - bytes) / slabs; header > slabwriter.HeaderSize || header < slabwriter.HeaderSize/2 {
+			t.Errorf("a header takes %d bytes, and is counted as %d", header, slabwriter.HeaderSize)
+		} else {
+			t.Logf("a header takes %d bytes", header)
+		}
+	})
+}
+
+func TestSlabsForLongRecordsAreReused(t *testing.T) {
+	const maxBytes = 4 << 20
+	payload, random := make([]byte, 2<<20), rand.New(rand.NewPCG(1, 2))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	w := open(t, io.Discard, slabwriter.Config{})
+	for total := 0; total < 500<<20; {
+		size := 1 + random.IntN(len(payload)>>random.IntN(4))
+		write(t, w, payload[:size])
+		total += size
+	}
+	wantErr(t, w.Close(), nil)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 6*maxBytes {
+		t.Errorf("allocated %d MiB", allocated>>20)
+	}
 }
 
 func TestQuietWritersTakeLittleMemory(t *testing.T) {

@@ -132,17 +132,7 @@ func TestLumberjackRotatesBetweenLines(t *testing.T) {
 			defer rotator.Close()
 			// lumberjack names a backup by the millisecond, and overwrites a namesake.
 			logFromMany(t, "zerolog", slowWriter{rotator, time.Millisecond}, cfg, 4, 5000)
-
-			paths, err := filepath.Glob(filepath.Join(dir, "*")) // by age, with the current file last
-			must(t, err)
-			if len(paths) < 4 {
-				t.Errorf("got %d files, want at least 4", len(paths))
-			}
-			var events []event
-			for _, path := range paths {
-				events = append(events, readEvents(t, path)...)
-			}
-			wantAllInOrder(t, events, 4*5000)
+			wantAllInOrder(t, readRotated(t, dir, 4), 4*5000)
 		})
 	}
 }

@@ -1,7 +1,10 @@
 package writer_test
 
 import (
+	"context"
 	"errors"
+	"io"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +21,8 @@ type fault struct {
 	Fail   bool
 	Panics bool
 }
+
+func (f fault) failed() bool { return f.Fail || f.Panics }
 
 const takeAll = 1 << 30
 
@@ -42,6 +47,9 @@ type faulty struct {
 	script     []fault
 	overlapped atomic.Bool
 	inCall     atomic.Bool
+	closes     atomic.Int32
+	usedClosed atomic.Bool
+	hangUp     chan struct{} // of a connection: Close ends the call that is running
 
 	mu    sync.Mutex
 	calls []call
@@ -52,12 +60,15 @@ type faulty struct {
 type call struct {
 	at      int
 	offered []byte
-	failed  bool
+	fault
 }
 
 func (d *faulty) enter() (leave func()) {
 	if d.inCall.Swap(true) {
 		d.overlapped.Store(true)
+	}
+	if d.closes.Load() > 0 && d.hangUp == nil {
+		d.usedClosed.Store(true)
 	}
 	return func() { d.inCall.Store(false) }
 }
@@ -69,15 +80,20 @@ func (d *faulty) Write(p []byte) (int, error) {
 	if n := len(d.calls); n < len(d.script) {
 		f = d.script[n]
 	}
-	d.calls = append(d.calls, call{len(d.data), append([]byte(nil), p...), f.Fail || f.Panics})
+	d.calls = append(d.calls, call{len(d.data), append([]byte(nil), p...), f})
 	d.mu.Unlock()
 
-	time.Sleep(f.Delay) // p is read again afterwards, to catch a reuse of its memory
+	select { // p is read again afterwards, to catch a reuse of its memory
+	case <-time.After(f.Delay):
+	case <-d.hangUp:
+		f = fault{Take: min(f.Take, len(p)/2), Fail: true}
+	}
 	if f.Panics {
 		panic(errInjected)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.calls[len(d.calls)-1].fault = f
 	n := min(f.Take, len(p))
 	d.data = append(d.data, p[:n]...)
 	if f.Fail {
@@ -97,4 +113,102 @@ func (d *faulty) state() ([]call, []byte) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.calls, d.data
+}
+
+func (d *faulty) Close() error {
+	if d.hangUp == nil {
+		defer d.enter()()
+	}
+	if d.closes.Add(1) == 1 && d.hangUp != nil {
+		close(d.hangUp)
+	}
+	return nil
+}
+
+// A faultyConn is a faulty destination that is a network connection.
+type faultyConn struct {
+	*faulty
+	otherConnMethods
+}
+
+type otherConnMethods struct{ net.Conn }
+
+func (faultyConn) LocalAddr() net.Addr  { return nil }
+func (faultyConn) RemoteAddr() net.Addr { return nil }
+
+// An opening is what a supplier does for a while.
+type opening struct {
+	Delay      time.Duration
+	IgnoresCtx bool
+	Fail       bool
+	Times      int // in a row; a dozen failures make an outage of over a second
+	Network    bool
+	Script     []fault
+}
+
+var openings = rapid.Custom(func(t *rapid.T) opening {
+	return opening{
+		Delay:      rapid.SampledFrom([]time.Duration{0, 0, 0, time.Millisecond, 300 * time.Millisecond, time.Minute}).Draw(t, "delay"),
+		IgnoresCtx: rapid.Bool().Draw(t, "ignoresCtx"),
+		Fail:       rapid.IntRange(0, 2).Draw(t, "fail") == 2,
+		Times:      rapid.SampledFrom([]int{1, 1, 2, 15}).Draw(t, "times"),
+		Network:    rapid.Bool().Draw(t, "network"),
+		Script:     rapid.SliceOfN(faults, 0, 6).Draw(t, "script"),
+	}
+})
+
+// A supplier opens faulty destinations by its script, and healthy ones after that.
+type supplier struct {
+	script []opening
+
+	// Calls of open must not overlap, which the race detector checks as well.
+	inCall, overlapped atomic.Bool
+	repeats            int
+	troubled           atomic.Bool // an open has failed or was late
+
+	mu     sync.Mutex
+	opened []*faulty
+}
+
+func (s *supplier) open(ctx context.Context) (io.WriteCloser, error) {
+	if s.inCall.Swap(true) {
+		s.overlapped.Store(true)
+	}
+	defer s.inCall.Store(false)
+	var o opening
+	if len(s.script) > 0 {
+		o = s.script[0]
+		if s.repeats++; s.repeats == o.Times {
+			s.script, s.repeats = s.script[1:], 0
+		}
+	}
+	if o.Fail || o.Delay > time.Millisecond {
+		s.troubled.Store(true)
+	}
+	if o.IgnoresCtx {
+		ctx = context.Background()
+	}
+	select {
+	case <-time.After(o.Delay):
+	case <-ctx.Done():
+		return nil, errInjected
+	}
+	if o.Fail {
+		return nil, errInjected
+	}
+	d := &faulty{script: o.Script}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened = append(s.opened, d)
+	if o.Network {
+		d.hangUp = make(chan struct{})
+		return faultyConn{faulty: d}, nil
+	}
+	return d, nil
+}
+
+func (s *supplier) destinations() []*faulty {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opened
 }
