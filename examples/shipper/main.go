@@ -2,8 +2,9 @@
 //
 //	server | shipper server.log
 //
-// SIGHUP makes it reopen the file, as logrotate expects. Each line goes whole
-// to either the old file or the new one.
+// When the file is renamed or removed it starts a new one, and SIGHUP makes it do
+// so at once. Each line goes whole to either the old file or the new one. While
+// the disk is full or the file cannot be opened, lines wait in memory.
 //
 // After SIGINT or SIGTERM it reads on, because the program that feeds it is
 // usually stopping too and has last words. It exits when the input ends or the
@@ -48,53 +49,32 @@ func ship(path string, grace time.Duration) error {
 	hangUps := notifyHangUp()
 	input := stdinUntilStopped(grace)
 
-	file, err := open(path)
-	if err != nil {
-		return err
+	// OpenFile would create a file that only its owner can read.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o644); err == nil {
+		file.Close()
 	}
-	w, err := slabwriter.NewWriter(file, slabwriter.Config{
+	w, err := slabwriter.OpenFile(path, slabwriter.Config{
 		OnError:   func(err error) { log.Print(err) },
 		OnRecover: func() { log.Print("writing again") },
 	})
 	if err != nil {
-		return errors.Join(err, file.Close())
+		return err
 	}
-
-	copied := make(chan error)
-	go func() { copied <- copyLines(w, input) }()
-	for {
-		select {
-		case <-hangUps:
-			file = reopen(w, file)
-		case err := <-copied:
-			// The order matters: what writes, then the Writer, then its file.
-			err = errors.Join(err, w.Close(), file.Close())
-			if stats := w.Stats(); stats.Written < stats.Records {
-				err = errors.Join(err, fmt.Errorf("lost %d of %d lines", stats.Records-stats.Written, stats.Records))
+	go func() {
+		for range hangUps {
+			if err := w.Reopen(); err != nil {
+				log.Print("cannot reopen: ", err)
+			} else {
+				log.Print("reopened ", path)
 			}
-			return err
 		}
-	}
-}
+	}()
 
-func open(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-}
-
-// reopen switches w to the file that now has old's name, if it can, and returns
-// the file in use.
-func reopen(w *slabwriter.Writer, old *os.File) *os.File {
-	file, err := open(old.Name())
-	if err != nil {
-		log.Print("keeping the old file: ", err)
-		return old
+	err = errors.Join(copyLines(w, input), w.Close())
+	if stats := w.Stats(); stats.Written < stats.Records {
+		err = errors.Join(err, fmt.Errorf("lost %d of %d lines", stats.Records-stats.Written, stats.Records))
 	}
-	// SetDestination switches even if it fails: its error is about the old file.
-	if err := errors.Join(w.SetDestination(file), old.Close()); err != nil {
-		log.Print("leaving the old file: ", err)
-	}
-	log.Print("reopened ", file.Name())
-	return file
+	return err
 }
 
 // copyLines makes each line one record, so that no switch of file can split it.

@@ -82,10 +82,10 @@ func testRotation(t *testing.T, binary string) {
 func testFailedReopening(t *testing.T, binary string) {
 	s := start(t, binary, "1h")
 	must(t, errors.Join(os.Rename(s.path, s.path+".old"), os.Mkdir(s.path, 0o755)))
-	s.signal(syscall.SIGHUP, "keeping the old file")
+	s.signal(syscall.SIGHUP, "cannot reopen")
 	s.send("kept\n")
-	must(t, errors.Join(s.stdin.Close(), s.cmd.Wait()))
-	if got := read(t, s.path+".old"); got != firstLine+"kept\n" {
+	must(t, errors.Join(os.Remove(s.path), s.stdin.Close(), s.cmd.Wait()))
+	if got := read(t, s.path); got != "kept\n" {
 		t.Errorf("got %q", got)
 	}
 }
