@@ -46,7 +46,7 @@ func (w *Writer) accept(p []byte, lane int) error {
 }
 
 func (w *Writer) acceptOversize(p []byte) error {
-	if w.cfg.sheds() {
+	if w.cfg.sheds() || w.queue.journal != nil {
 		w.drop()
 		return ErrTooLarge
 	}

@@ -2,9 +2,14 @@ package slabwriter
 
 import "bytes"
 
-// maxScratch is the longest batch that is copied to make room for its notices.
-// A longer one makes that room inside its slab.
-const maxScratch = 32 << 10
+const (
+	// maxScratch is the longest batch that is copied to make room for its notices.
+	// A longer one makes that room inside its slab.
+	maxScratch = 32 << 10
+	// From a journal every batch is copied. Only a long record needs more memory
+	// for that than this, and an idle output does not keep it.
+	maxIdleScratch = 1536 << 10
+)
 
 // A batch is what the output is trying to get into the destination: a run of one
 // slab's records, with the notices that belong among them. It takes one call if
@@ -21,6 +26,7 @@ type batch struct {
 	notices   int // how many of the output's first notices are still to go
 	data      []byte
 	cut       int  // how much of the first record or notice the destination has
+	held      int  // bytes after that in its buffer, which have yet to be flushed; see writeThrough
 	shifted   bool // records have been moved inside the slab
 }
 
@@ -82,6 +88,10 @@ func (o *output) planBatch(s *slab) batch {
 	}
 	start, limit, text := s.start(b.from), o.callLimit(), 0
 	size := func(end int) int { return s.start(end) - start + text }
+	room := s.roomBefore(b.from)
+	if s.frames != nil {
+		room = maxInt // the batch is a copy anyway
+	}
 	for {
 		next, hasNotice := last, b.notices < len(o.notices.list)
 		if hasNotice {
@@ -91,15 +101,15 @@ func (o *output) planBatch(s *slab) batch {
 			b.end = max(b.end, s.wholeRecords(start+max(0, limit-text)))
 			break
 		}
-		if b.end = next; !hasNotice {
+		if b.end = next; !hasNotice || b.end > b.from && o.notesWrites() {
 			break
 		}
 		n := o.notices.list[b.notices].size
-		if size(b.end) > 0 && (size(b.end)+n > limit || size(b.end)+n > maxScratch && text+n > s.roomBefore(b.from)) {
+		if size(b.end) > 0 && (size(b.end)+n > limit || size(b.end)+n > maxScratch && text+n > room) {
 			break
 		}
 		b.notices, text = b.notices+1, text+n
-		if text > s.roomBefore(b.from) {
+		if text > room {
 			limit = min(limit, maxScratch)
 		}
 	}
@@ -111,10 +121,10 @@ func (o *output) planBatch(s *slab) batch {
 
 // compose sets the batch's data. Without notices that is a part of the slab.
 // With them, the records before each one move towards the front of the slab, or
-// else all is copied.
+// else all is copied. So it is from a journal, to leave the frames' headers out.
 func (o *output) compose() {
 	b := &o.batch
-	if b.notices == 0 {
+	if b.notices == 0 && b.slab.frames == nil {
 		b.data = b.slab.bytes(b.from, b.end)
 		return
 	}
@@ -124,8 +134,8 @@ func (o *output) compose() {
 		return
 	}
 	s := b.slab
-	size := len(s.bytes(b.from, b.end)) + len(text)
-	if b.shifted = len(text) <= s.roomBefore(b.from); b.shifted {
+	size := s.size(b.from, b.end) + len(text)
+	if b.shifted = len(text) > 0 && len(text) <= s.roomBefore(b.from); b.shifted {
 		b.data = s.memory[s.roomBefore(b.from)-len(text):][:0:size]
 	} else {
 		b.data = o.scratchFor(size)
@@ -133,15 +143,15 @@ func (o *output) compose() {
 	from := b.from
 	for _, n := range o.notices.list[:b.notices] {
 		next := n.before(s)
-		b.data = append(append(b.data, s.bytes(from, next)...), text[:n.size]...)
+		b.data = append(s.appendRecords(b.data, from, next), text[:n.size]...)
 		from, text = next, text[n.size:]
 	}
-	b.data = append(b.data, s.bytes(from, b.end)...)
+	b.data = s.appendRecords(b.data, from, b.end)
 }
 
 func (o *output) scratchFor(size int) []byte {
 	if cap(o.scratch) < size {
-		o.scratch = make([]byte, max(size, min(2*cap(o.scratch), maxScratch)))
+		o.scratch = make([]byte, max(size, min(2*cap(o.scratch), size+size/4)))
 	}
 	return o.scratch[:0:size]
 }
@@ -182,10 +192,11 @@ func (o *output) took(n int) (anyRecord bool) {
 			whole := min(next, s.wholeRecords(s.start(b.from)+b.cut))
 			if whole > b.from {
 				o.failSkipped(o.health.cause)
-				size := s.start(whole) - s.start(b.from)
+				size := s.size(b.from, whole)
+				w.queue.settle(s, whole)
 				w.stats.Written += uint64(whole - b.from)
 				w.stats.WrittenBytes += uint64(size)
-				b.from, s.settled, anyRecord = whole, whole, true
+				b.from, anyRecord = whole, true
 				advance(size)
 			}
 			if whole < next {
@@ -229,9 +240,15 @@ func (o *output) failBatch(cause error) {
 func (o *output) endBatch() {
 	b := &o.batch
 	switch {
-	case b.cut == 0 || o.retired:
+	case b.cut+b.held == 0 || o.retired:
+	case b.held > 0:
+		// Its buffer may end anywhere, so it is owed the rest of the batch.
+		o.torn = bytes.Clone(b.data[b.cut+b.held:])
+		for range b.notices {
+			defer o.notices.removeFirst()
+		}
 	case b.from < o.recordsBeforeNotice():
-		o.torn = bytes.Clone(b.data[b.cut:len(b.slab.bytes(b.from, b.from+1))])
+		o.torn = bytes.Clone(b.data[b.cut:b.slab.size(b.from, b.from+1)])
 	default:
 		defer o.notices.removeFirst()
 		o.torn = bytes.Clone(b.data[b.cut:o.notices.list[0].size])

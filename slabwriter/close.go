@@ -13,7 +13,8 @@ import (
 // Close gives up with [ErrStalled], or with the cause of an outage that is a
 // second old and outlasts one more try; see [Open]. Then the Writes that wait for
 // room return [ErrClosed], all undelivered records count as failed, and the
-// destination gets no new records.
+// destination gets no new records. With a Journal, the records that fail during
+// Close stay there for its next user, and it is free when Close returns.
 //
 // A repeated Close waits for the first, within its own StallTimeout, and
 // returns nil.
@@ -77,6 +78,9 @@ func (w *Writer) stop(err error) {
 		if s.lender != nil {
 			s.lender.finish(ErrClosed)
 		}
+	}
+	if w.queue.journal != nil {
+		w.closeJournal()
 	}
 	for r := w.flushes.head; r != nil; r = w.flushes.head {
 		if r.op == switchDestination || r.op == reopen {

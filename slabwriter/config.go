@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math/bits"
 	"time"
+
+	"github.com/percore/percore/internal/journal"
 )
 
 const (
@@ -85,6 +87,17 @@ type Config struct {
 	// When it is not zero, an eighth of MaxBytes is kept for Urgent records.
 	UrgentTimeout time.Duration
 
+	// Journal is the path of a file that holds the queue in place of the heap, so
+	// that accepted records outlive a panic or a kill, though not a loss of power.
+	// The Writer creates it, and first delivers what its last user left there; see
+	// also [Recover]. It is best on a file system in memory, such as /run.
+	//
+	// A record then takes its length and 16 bytes, and one that cannot fit MaxBytes
+	// gets [ErrTooLarge]. Slabs are 128 KiB by default and 1 MiB at most. A
+	// destination that has a Flush method is flushed after each call. Damage to
+	// the file goes to OnError.
+	Journal string
+
 	// OnError is called with the first of a run of failed writes to the
 	// destination, and OnRecover at the next write that succeeds. They run in
 	// order on a goroutine of their own, so they may block or use the Writer,
@@ -133,10 +146,16 @@ func (c *Config) setDefaults(procs int) (smallSlab int) {
 	c.RetryFor = cmp.Or(c.RetryFor, defaultRetryFor)
 	c.StallTimeout = cmp.Or(c.StallTimeout, defaultStallTimeout)
 	if c.SlabSize > 0 {
-		c.SlabSize = min(c.SlabSize, maxSharedSlab)
+		if c.SlabSize = min(c.SlabSize, maxSharedSlab); c.Journal != "" {
+			c.SlabSize = min(c.SlabSize, journal.MaxSharedSlab)
+		}
 		return c.SlabSize
 	}
 	c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
+	if c.Journal != "" {
+		// With one size, a slab that is freed is the right one for the next.
+		c.SlabSize = min(c.SlabSize, smallSlabSize)
+	}
 	if c.Unordered {
 		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
 	}

@@ -103,6 +103,24 @@ func (d *destination) write(p []byte, trustCounts bool) (int, outcome, error) {
 	return n, refused, err
 }
 
+// writeThrough is write and then flush, for a journal: a record in the buffer of
+// d would die with the process, so it does not count as taken. held is how much of
+// p is in that buffer from earlier tries, and is not written again.
+func (d *destination) writeThrough(p []byte, held *int, trustCounts bool) (n int, result outcome, err error) {
+	result = accepted
+	if *held < len(p) {
+		n, result, err = d.write(p[*held:], trustCounts)
+		if *held += n; result == inDoubt {
+			return 0, result, err
+		}
+	}
+	if flushErr := vetted(d.flush()); flushErr != nil {
+		return 0, refused, join(err, flushErr)
+	}
+	n, *held = *held, 0
+	return n, result, err
+}
+
 // wouldBlock reports whether err is EAGAIN, fresh from a file or socket. A
 // buffer in between may keep its first error, and waiting would never end.
 func (d *destination) wouldBlock(err error) bool {

@@ -13,5 +13,6 @@
 //
 // Write returns before its record is delivered. A program that exits without
 // [Writer.Close] loses what is still queued, so use [Writer.Urgent] for a
-// record that must be out before the next statement runs.
+// record that must be out before the next statement runs, or set a Journal in
+// [Config], which keeps the queue in a file that outlives the process.
 package slabwriter

@@ -25,19 +25,22 @@ type logPath struct {
 	last     fs.FileInfo // of the file that was closed last, as it was then
 	midLine  bool        // that file was still to get its newline
 	unsynced error       // from a file that was rotated away, for the next Sync
+
+	// beforeWrite, if set, sees a regular file as it is just before each write.
+	beforeWrite func(fs.FileInfo) error
 }
 
-func openLogPath(path string) (*logPath, *logFile, error) {
+func openLogPath(path string) (*logFile, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
-		return nil, nil, fmt.Errorf("slabwriter: %s: %w", path, err)
+		return nil, fmt.Errorf("slabwriter: %s: %w", path, err)
 	}
 	at := &logPath{path: abs}
 	file, err := at.open()
 	if err != nil {
-		return nil, nil, fmt.Errorf("slabwriter: %w", err)
+		return nil, fmt.Errorf("slabwriter: %w", err)
 	}
-	return at, file, nil
+	return file, nil
 }
 
 // A logFile is OpenFile's destination. It follows its path to a new file when
@@ -87,25 +90,33 @@ func (f *logFile) endsInMidLine() bool {
 	if size == 0 || !f.info.Mode().IsRegular() {
 		return false
 	}
-	last, err := f.readAt(size-1, 1)
+	content, err := f.openForReading()
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	var last [1]byte
+	_, err = content.ReadAt(last[:], size-1)
 	return err == nil && last[0] != '\n'
 }
 
-// readAt opens the file again, because the log's own descriptor only writes.
-func (f *logFile) readAt(offset int64, size int) ([]byte, error) {
-	file, err := os.OpenFile(f.at.path, os.O_RDONLY|openWithoutWaiting, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	p := make([]byte, size)
-	_, err = file.ReadAt(p, offset)
-	return p, err
+// openForReading opens the file again, because the log's own descriptor only writes.
+func (f *logFile) openForReading() (*os.File, error) {
+	return os.OpenFile(f.at.path, os.O_RDONLY|openWithoutWaiting, 0)
 }
 
 func (f *logFile) Write(p []byte) (int, error) {
 	if err := f.prepare(); err != nil {
 		return 0, err
+	}
+	if f.at.beforeWrite != nil && f.info.Mode().IsRegular() {
+		info, err := f.file.Stat()
+		if err == nil {
+			err = f.at.beforeWrite(info)
+		}
+		if err != nil {
+			return 0, err
+		}
 	}
 	n, err := f.file.Write(p)
 	f.midRecord = n < len(p) && (n > 0 || f.midRecord)

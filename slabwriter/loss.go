@@ -38,9 +38,14 @@ func (w *Writer) countFailed(at position, records int, cause error) {
 
 // fail gives up on the records of s that come before end.
 func (w *Writer) fail(s *slab, end int, cause error) {
-	if end > s.settled {
-		w.countFailed(position{s.number, s.settled}, end-s.settled, cause)
-		s.settled = end
+	if end <= s.settled {
+		return
+	}
+	w.countFailed(position{s.number, s.settled}, end-s.settled, cause)
+	if w.closed.Load() {
+		w.queue.keep(s, end)
+	} else {
+		w.queue.settle(s, end)
 	}
 }
 

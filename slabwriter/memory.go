@@ -41,6 +41,12 @@ type span struct {
 func (s span) bytes() []byte { return s.chunk.bytes[s.offset:][:s.size:s.size] }
 func (s span) isWhole() bool { return s.size == len(s.chunk.bytes) }
 
+// part returns as much of a range of the chunk as lies in s, which starts at 0.
+func (s span) part(from, end int) span {
+	from, end = min(from, s.size), min(end, s.size)
+	return span{chunk: s.chunk, offset: from, size: end - from}
+}
+
 // memory hands out spans, and allocates no more than its budget.
 //
 // While records are shorter than a slab, each chunk is one span, and they are
@@ -49,12 +55,33 @@ func (s span) isWhole() bool { return s.size == len(s.chunk.bytes) }
 // if no chunk is long enough are free ones exchanged for a longer one, so
 // whatever the records' lengths, allocation comes to an end.
 //
+// A journal's mapping is one chunk of the whole budget, which is only ever joined
+// and divided.
+//
 // Writer.mu guards it.
 type memory struct {
 	budget int
-	held   footprint // all spans, free or not
+	held   footprint // all spans, free or not; meaningless if mapped
 	free   []span    // the last is the warmest
 	chunks uint64    // ever allocated
+	mapped bool      // its one chunk is a journal's
+}
+
+// useOnly makes a mapping all the memory there is, and returns the part of it that
+// is within the budget. None of it is free yet.
+func (m *memory) useOnly(mapping []byte) span {
+	m.mapped = true
+	return span{chunk: &chunk{bytes: mapping}, size: m.budget}
+}
+
+// freeAllBut frees what lies between some parts of all, which are in order.
+func (m *memory) freeAllBut(all span, taken []span) {
+	from := 0
+	for _, s := range taken {
+		m.put(all.part(from, s.offset))
+		from = s.offset + s.size
+	}
+	m.put(all.part(from, all.size))
 }
 
 // A request is for a span of want bytes. Failing that, one of any size from need
@@ -70,25 +97,37 @@ func (m *memory) take(r request) (span, bool) {
 	if s, ok := m.reuse(r.want, r.roughly()); ok {
 		return s, true
 	}
+	if m.mapped {
+		return m.divide(r)
+	}
 	if r.want <= m.held.room(m.budget) {
 		return m.allocate(r.want, r), true
 	}
 	if s, ok := m.reuse(r.need, r.most); ok {
 		return s, true
 	}
-	m.joinNeighbours()
-	if i := m.bestFit(r.want); i >= 0 && m.free[i].size >= r.need {
-		s := m.free[i]
-		m.free = slices.Delete(m.free, i, i+1)
-		return m.trim(s, r), true
+	if s, ok := m.divide(r); ok {
+		return s, true
 	}
 	return m.exchangeFreeChunks(r)
+}
+
+// divide makes a span for r out of free ones.
+func (m *memory) divide(r request) (span, bool) {
+	m.joinNeighbours()
+	i := m.bestFit(r.want)
+	if i < 0 || m.free[i].size < r.need {
+		return span{}, false
+	}
+	s := m.free[i]
+	m.free = slices.Delete(m.free, i, i+1)
+	return m.trim(s, r), true
 }
 
 func (m *memory) put(s span) {
 	if s.chunk.forfeited {
 		m.held.slabs--
-	} else {
+	} else if s.size > 0 {
 		m.free = append(m.free, s)
 	}
 }
@@ -134,7 +173,7 @@ func (m *memory) allocate(size int, r request) span {
 // trim frees the end of a span that is too long for r, if the budget has a header
 // for one more span.
 func (m *memory) trim(s span, r request) span {
-	if s.size <= r.roughly() || m.held.slabs >= freeHeaders && m.held.room(m.budget) < 0 {
+	if s.size <= r.roughly() || !m.mapped && m.held.slabs >= freeHeaders && m.held.room(m.budget) < 0 {
 		return s
 	}
 	m.held.slabs++

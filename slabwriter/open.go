@@ -37,6 +37,9 @@ func Open(open func(context.Context) (io.WriteCloser, error), cfg Config) (*Writ
 	}
 	w.lock()
 	defer w.unlock()
+	if err := w.openJournal(); err != nil {
+		return nil, err
+	}
 	w.startOutput(nil, &source{open: open})
 	w.out.startOpening()
 	return w, nil
@@ -49,20 +52,35 @@ func Open(open func(context.Context) (io.WriteCloser, error), cfg Config) (*Writ
 // When the file has been renamed or removed, the next records go to a new one at
 // path, which gets the old one's mode. No signal is needed. A record that a full
 // disk cut is finished when there is space again.
+//
+// With a Journal, a death neither loses nor repeats a record, if the next run finds
+// the same regular file unchanged and may read it.
 func OpenFile(path string, cfg Config) (*Writer, error) {
 	w, err := newWriter(cfg)
 	if err != nil {
 		return nil, err
 	}
-	at, file, err := openLogPath(path)
+	w.lock()
+	defer w.unlock()
+	var file *logFile
+	var cut int
+	if cfg.Journal == "" {
+		file, err = openLogPath(path)
+	} else {
+		file, cut, err = w.openFileAndJournal(path)
+	}
 	if err != nil {
 		return nil, err
 	}
-	dst := newDestination(file)
+	at, dst := file.at, newDestination(file)
 	dst.closer = file
-	w.lock()
-	defer w.unlock()
 	w.startOutput(dst, &source{file: at, open: func(context.Context) (io.WriteCloser, error) { return at.open() }})
+	if w.out.notesWrites() {
+		at.beforeWrite = w.out.noteWrite
+	}
+	if cut > 0 {
+		w.out.resumeCutRecord(cut)
+	}
 	return w, nil
 }
 

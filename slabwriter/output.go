@@ -103,6 +103,9 @@ func (o *output) step() {
 		o.startBatchWithoutRecords()
 	default:
 		o.becomeIdle()
+		if cap(o.scratch) > maxIdleScratch {
+			o.scratch = nil
+		}
 		o.rest(0)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/percore/percore/internal/journal"
 	"github.com/percore/percore/internal/proc"
 )
 
@@ -30,13 +31,15 @@ func (p position) after(q position) bool {
 // output, and keeps their memory within a budget. An open slab is published in
 // a lane. An ordered writer has one lane, so only its last slab can be open.
 //
-// Writer.mu guards everything, except that producers load from lanes.
+// Writer.mu guards everything, except that producers use what is before the pad.
 type queue struct {
-	lanes []atomic.Pointer[slab] // a power of two of them
-	_     proc.Pad
+	lanes   []atomic.Pointer[slab] // a power of two of them
+	journal *journaled             // nil without one; never changes
+	_       proc.Pad
 
 	smallSlab, largeSlab int
 	reserve              int // of the budget, for Urgent records
+	overhead             int // of a record that has a slab to itself
 	procs                int
 	hasNotices           bool
 
@@ -77,7 +80,12 @@ func (q *queue) lastLane() int {
 }
 
 // longestRecord returns the length of the longest record that can be queued.
-func (q *queue) longestRecord(urgent bool) int { return q.budget(urgent) }
+func (q *queue) longestRecord(urgent bool) int {
+	if q.overhead == 0 {
+		return q.budget(urgent)
+	}
+	return max(0, min(q.budget(urgent)-q.overhead, journal.MaxRecord))
+}
 
 func (q *queue) budget(urgent bool) int {
 	if urgent {
@@ -113,7 +121,7 @@ func (q *queue) add(record []byte, lane int, urgent bool) bool {
 	if q.append(record, lane, urgent) {
 		return true
 	}
-	s := q.take(len(record), q.queued.room(q.budget(urgent)))
+	s := q.take(len(record)+q.overhead, q.queued.room(q.budget(urgent)))
 	if s == nil {
 		q.seal(q.head) // only output makes room
 		return q.append(record, q.lastLane(), urgent)
@@ -180,13 +188,15 @@ func (q *queue) remove(s *slab) {
 	q.sealed--
 	if !s.borrowed {
 		q.queued.remove(s.span.size)
-		q.memory.put(s.span)
+		if q.journal == nil || q.leaveJournal(s) {
+			q.memory.put(s.span)
+		}
 	}
 }
 
 // forfeit leaves the memory of s to a call that has been abandoned.
 func (q *queue) forfeit(s *slab) {
-	if !s.borrowed {
+	if !s.borrowed && q.journal == nil {
 		q.memory.forfeit(s.span.chunk)
 	}
 }
@@ -214,7 +224,11 @@ func (q *queue) take(n, room int) *slab {
 	if !ok {
 		return nil
 	}
-	if span.slab == nil || len(span.slab.buf) < n {
+	switch {
+	case span.slab != nil && len(span.slab.buf) >= n:
+	case q.journal != nil:
+		span.slab = newJournalSlab(q.journal, span, q.procs)
+	default:
 		front := 0
 		if q.hasNotices && span.size > maxScratch {
 			front = min(noticeRoom, span.size-n)

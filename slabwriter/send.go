@@ -64,10 +64,18 @@ func (o *output) write() {
 	w.stats.WriteCalls++
 	var n int
 	var result outcome
+	through, held := b.inCall && dst.buffered && w.queue.journal != nil, b.held
 	o.call(func() (err error) {
-		n, result, err = dst.write(p, w.retryForIsSet)
+		if through {
+			n, result, err = dst.writeThrough(p, &held, w.retryForIsSet)
+		} else {
+			n, result, err = dst.write(p, w.retryForIsSet)
+		}
 		return err
 	}, func(err error) {
+		if o.source == nil { // an owned destination's buffer goes with it
+			b.held = held
+		}
 		o.wrote(p, n, result, err)
 		if !o.retired {
 			w.admit()
@@ -121,7 +129,7 @@ func (o *output) wrote(p []byte, n int, result outcome, err error) {
 			for o.torn = nil; b.notices > 0; b.notices-- {
 				o.notices.removeFirst()
 			}
-			b.cut = 0
+			b.cut, b.held = 0, 0
 		}
 		o.failBatch(err)
 	}

@@ -56,9 +56,14 @@ func (e extent) records() int  { return int(e >> recordShift) }
 func (e extent) bytes() uint64 { return uint64(e & (1<<recordShift - 1)) }
 
 type slab struct {
-	buf     []byte          // never changes, because a late producer may read its length
-	commits []commitCounter // a power of two of them; processors may share one
-	final   atomic.Uint64   // an extent; 0 until the cursor overflows
+	// These never change, because a late producer may read them.
+	buf      []byte
+	capacity uint64          // for records and their overhead
+	overhead uint64          // of each record
+	frames   *frames         // nil unless the slab is in a journal
+	commits  []commitCounter // a power of two of them; processors may share one
+
+	final atomic.Uint64 // an extent; 0 until the cursor overflows
 
 	// Guarded by Writer.mu.
 	span      span
@@ -81,9 +86,11 @@ type slab struct {
 // newSlab returns a slab that keeps the first bytes of memory free of records.
 func newSlab(memory []byte, front, procs int) *slab {
 	return &slab{
-		memory:  memory,
-		buf:     memory[front:],
-		commits: make([]commitCounter, spread(procs, len(memory)/bytesPerCounter)),
+		memory:   memory,
+		buf:      memory[front:],
+		capacity: uint64(min(len(memory)-front, maxSharedSlab)) + startSize, // the first has no start
+		overhead: startSize,
+		commits:  make([]commitCounter, spread(procs, len(memory)/bytesPerCounter)),
 	}
 }
 
@@ -95,8 +102,12 @@ func (s *slab) borrow(lender *waiter) {
 
 // open starts a new use of a free slab, with its first record.
 func (s *slab) open(first []byte) {
-	copy(s.buf, first)
-	s.reset(extentOf(first), len(s.buf) <= maxSharedSlab)
+	if s.frames != nil {
+		s.frames.open(first)
+	} else {
+		copy(s.buf, first)
+	}
+	s.reset(extentOf(first), s.holds(extentOf(first)))
 }
 
 // reset stores the cursor last: a late producer may reserve right after that.
@@ -116,7 +127,7 @@ func (s *slab) reset(first extent, shared bool) {
 }
 
 func (s *slab) holds(e extent) bool {
-	return e.bytes()+startSize*uint64(e.records()) <= uint64(len(s.buf))+startSize
+	return e.bytes()+s.overhead*uint64(e.records()) <= s.capacity
 }
 
 // append adds a record, unless that overflows the slab. Writer.Write has the
@@ -128,7 +139,11 @@ func (s *slab) append(record []byte) bool {
 		s.endAt(end - size)
 		return false
 	}
-	s.fill(end-size, record)
+	if f := s.frames; f != nil {
+		f.fill(end-size, record, f.journal.file.Checksum(record))
+	} else {
+		s.fill(end-size, record)
+	}
 	s.commits[0].shared.Add(uint64(size))
 	return true
 }
@@ -187,16 +202,33 @@ func (s *slab) start(i int) int {
 	if final := extent(s.final.Load()); i == final.records() {
 		return int(final.bytes())
 	}
+	if s.frames != nil {
+		return s.frames.start(i)
+	}
 	return int(binary.LittleEndian.Uint32(s.buf[len(s.buf)-startSize*i:]))
 }
 
-// bytes returns the records from one index up to another.
+// size returns the length of the records from one index up to another.
+func (s *slab) size(from, end int) int { return s.start(end) - s.start(from) }
+
+// appendRecords appends those records to dst.
+func (s *slab) appendRecords(dst []byte, from, end int) []byte {
+	if s.frames == nil {
+		return append(dst, s.bytes(from, end)...)
+	}
+	for record := range s.frames.journal.file.Records(s.run(from, end)) {
+		dst = append(dst, record...)
+	}
+	return dst
+}
+
+// bytes returns those records where they lie, in a slab that is in no journal.
 func (s *slab) bytes(from, end int) []byte { return s.buf[s.start(from):s.start(end):s.start(end)] }
 
 // roomBefore returns how much of the slab's memory is free to write in front of
 // record i, if the records before it are settled.
 func (s *slab) roomBefore(i int) int {
-	if s.borrowed || s.span.chunk.forfeited {
+	if s.borrowed || s.frames != nil || s.span.chunk.forfeited {
 		return 0
 	}
 	return len(s.memory) - len(s.buf) + s.start(i)

@@ -17,11 +17,14 @@ import (
 // destination is reported by Flush and OnError, never by Write.
 //
 // A record longer than MaxBytes goes to the destination straight from p, in
-// its turn, and Write returns when that call does. With DropWhenFull or
-// BlockTimeout it is dropped instead, with [ErrTooLarge]. What UrgentTimeout
-// keeps of MaxBytes does not count here.
+// its turn, and Write returns when that call does. With DropWhenFull,
+// BlockTimeout or a Journal it is dropped instead, with [ErrTooLarge]. What
+// UrgentTimeout keeps of MaxBytes does not count here.
 func (w *Writer) Write(p []byte) (int, error) {
 	if uint(len(p)-1) >= w.maxLockFree || w.closed.Load() {
+		if w.queue.journal != nil {
+			return w.writeFrame(p)
+		}
 		return w.writeSlow(p, 0)
 	}
 	// The pin gives this goroutine a commit counter to itself, and keeps the
@@ -76,6 +79,9 @@ func (w *Writer) writeSlow(p []byte, id int) (int, error) {
 		return len(p), nil
 	}
 	w.lock()
+	if j := w.queue.journal; j != nil && w.out != nil {
+		j.allowProducer(id)
+	}
 	opened := w.queue.opened
 	err := w.accept(p, id&(len(w.queue.lanes)-1))
 	behind := w.queue.opened != opened && w.queue.isHalfFull()

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/percore/percore/internal/journal"
 	"github.com/percore/percore/internal/spin"
 )
 
@@ -34,11 +35,12 @@ type Writer struct {
 	longestRecord int // of the ordinary ones that can be queued
 
 	// What the fast path reads.
-	maxLockFree uint        // the longest record that it takes
-	closed      atomic.Bool // set under mu; no new records
-	behind      atomic.Bool // set under mu; producers that never wait should yield
-	shedding    shedding
-	queue       queue // starts with what the fast path reads, then a pad
+	maxLockFree      uint        // the longest record that it takes; 0 with a journal
+	maxLockFreeFrame uint        // the same for the fast path of a Writer with a journal
+	closed           atomic.Bool // set under mu; no new records
+	behind           atomic.Bool // set under mu; producers that never wait should yield
+	shedding         shedding
+	queue            queue // starts with what the fast path reads, then a pad
 
 	hooks hooks
 
@@ -63,7 +65,7 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer that delivers records to dst. Its error names the
-// setting that is wrong.
+// setting that is wrong, or says why the Journal cannot be used.
 //
 // If dst has a Flush method, with an error result or none, or a Sync method,
 // [Writer.Flush] and [Writer.Sync] call them.
@@ -78,6 +80,9 @@ func NewWriter(dst io.Writer, cfg Config) (*Writer, error) {
 	first := newDestination(dst)
 	w.lock()
 	defer w.unlock()
+	if err := w.openJournal(); err != nil {
+		return nil, err
+	}
 	w.startOutput(first, nil)
 	return w, nil
 }
@@ -101,8 +106,13 @@ func newWriter(cfg Config) (*Writer, error) {
 		hasNotices: cfg.DropNotice != nil,
 		memory:     memory{budget: cfg.MaxBytes},
 	}
+	if cfg.Journal != "" {
+		w.queue.overhead = journal.FrameOverhead
+	}
 	w.longestRecord = w.queue.longestRecord(false)
-	w.maxLockFree = uint(min(cfg.SlabSize, maxLockFreeRecord, w.longestRecord))
+	if w.maxLockFree = uint(min(cfg.SlabSize, maxLockFreeRecord, w.longestRecord)); cfg.Journal != "" {
+		w.maxLockFree, w.maxLockFreeFrame = 0, w.maxLockFree
+	}
 	w.blocked.timed, w.blockedUrgent.timed = true, true
 	w.block = waitLimit{limit: cfg.BlockTimeout}
 	w.stall = waitLimit{limit: cfg.StallTimeout, sliced: true}

@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// A Run is records with consecutive numbers, whose frames lie back to back. So it
+// is a slab, or a part of one.
+type Run struct {
+	First   Number
+	Records int
+	Offset  int // of the first frame, in the data area
+	Bytes   int // of the records, without their frames' overhead
+}
+
+// End returns the offset after the last frame.
+func (r Run) End() int { return r.Offset + r.Bytes + FrameOverhead*r.Records }
+
+func (r Run) next() Number { return r.First + Number(r.Records) }
+
+// Cut splits a run after so many records, which have so many bytes.
+func (r Run) Cut(records, bytes int) (front, rest Run) {
+	front = Run{r.First, records, r.Offset, bytes}
+	return front, Run{front.next(), r.Records - records, front.End(), r.Bytes - bytes}
+}
+
+// Records iterates over the records of a run. They are valid until Start or Close.
+func (j *Journal) Records(r Run) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for offset := r.Offset; offset < r.End(); {
+			record := j.RecordAt(offset)
+			if offset += FrameOverhead + len(record); !yield(record) {
+				return
+			}
+		}
+	}
+}
+
+// scan finds the pending records. It trusts no length until the checksum has
+// confirmed it, so a hole or damage costs only the records that it touches.
+func (j *Journal) scan() {
+	floor, limit := Number(j.state.floor), j.state.limit()
+	if floor >= firstOf(j.state.nextSlab) {
+		return // at most a slab's first record, whose Write had not returned
+	}
+	var checkedInVain uint64
+	for offset := 0; ; {
+		skip := bytes.IndexByte(j.data[offset:], marker)
+		if offset += skip; skip < 0 || len(j.data)-offset < FrameOverhead {
+			break
+		}
+		h, room := j.headerAt(offset, floor), uint64(len(j.data)-offset-FrameOverhead)
+		switch {
+		case h.number >= limit || h.length == 0 || h.length > min(j.state.size, MaxRecord):
+			offset++
+		case h.length <= room && j.Checksum(j.RecordAt(offset)) == h.checksum:
+			j.found(h.number, offset, int(h.length))
+			offset += FrameOverhead + int(h.length)
+		default:
+			j.spoiled = append(j.spoiled, offset)
+			// Real frames do not overlap, so only a forged file gets past this
+			// limit. Believing its lengths keeps the time linear.
+			if checkedInVain += min(h.length, room); checkedInVain > 2*uint64(len(j.data)) {
+				offset += int(min(h.length, room))
+			}
+			offset++
+		}
+	}
+	slices.SortStableFunc(j.pending, func(a, b Run) int { return cmp.Compare(a.First, b.First) })
+	if len(j.spoiled) > 0 {
+		j.noteDamage(fmt.Sprintf("records that fail their checksum: %d", len(j.spoiled)))
+	} else if j.hasUnexplainedGaps() {
+		j.noteDamage("records are missing")
+	}
+}
+
+func (j *Journal) found(n Number, offset, length int) {
+	if last := len(j.pending) - 1; last >= 0 {
+		if r := &j.pending[last]; r.End() == offset && r.next() == n && r.First.slab() == n.slab() {
+			r.Records, r.Bytes = r.Records+1, r.Bytes+length
+			return
+		}
+	}
+	j.pending = append(j.pending, Run{n, 1, offset, length})
+}
+
+// hasUnexplainedGaps reports whether more is missing than a death accounts for.
+// That is how damage shows that has wiped out frames' headers. Records that are
+// missing from the end of a slab leave no trace.
+func (j *Journal) hasUnexplainedGaps() bool {
+	var missing uint64
+	next := Number(max(j.state.floor, j.state.gapsExplainedBefore))
+	// Every slab that was opened has a first record.
+	nextSlab := func() uint64 { return (next - 1).slab() + 1 }
+	for _, r := range j.pending {
+		if r.next() <= next {
+			continue
+		}
+		if r.First.slab() > nextSlab() {
+			return true
+		}
+		missing += uint64(r.First - min(r.First, max(next, firstOf(r.First.slab()))))
+		next = r.next()
+	}
+	return missing > j.state.producers || j.state.nextSlab > nextSlab()
+}

@@ -1,0 +1,80 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// The file changes its size in place, so it keeps its records and its lock. It
+// grows before the state says so, and shrinks after. A file that is shorter than
+// its state says has therefore been cut by somebody else.
+
+// grow gives the file a header and at least size bytes behind it. It reserves
+// the space, because a store that the disk has no room for would be fatal.
+func (j *Journal) grow(size int) error {
+	if size > math.MaxInt-HeaderSize {
+		return fmt.Errorf("a journal of %d bytes is more than this platform can map", size)
+	}
+	if j.mapping == nil {
+		if err := j.writeHeader(); err != nil {
+			return err
+		}
+	}
+	info, err := j.file.Stat()
+	if err != nil {
+		return err
+	}
+	if size > 0 {
+		size = max(size, len(j.data))
+		if err := reserve(j.file, info.Size(), HeaderSize+int64(size)); err != nil {
+			// Give back whatever was reserved: the disk is probably full.
+			return errors.Join(fmt.Errorf("reserving %d bytes for the journal: %w", HeaderSize+size, err), j.file.Truncate(info.Size()))
+		}
+		step("grew the file")
+	}
+	if j.mapping != nil && size <= len(j.data) {
+		return nil
+	}
+	return j.remap(size)
+}
+
+// writeHeader uses one write of one page, which a death cannot divide. So a new
+// file is either empty or a journal. The sync keeps that true for a loss of power.
+func (j *Journal) writeHeader() error {
+	step("opened a file without a header")
+	if _, err := j.file.WriteAt(j.newHeader(), 0); err != nil {
+		return errors.Join(err, j.file.Truncate(0))
+	}
+	step("wrote the header")
+	return j.file.Sync()
+}
+
+// Shrink cuts the data area down to size. No pending frame may lie beyond that,
+// and the memory there must not be touched again.
+func (j *Journal) Shrink(size int) {
+	if j.state.size != uint64(size) {
+		j.state.size = uint64(size)
+		j.save()
+	}
+	// A file that stays too long wastes space, and the next user tries again.
+	_ = j.file.Truncate(HeaderSize + int64(size))
+	step("shrank the file")
+}
+
+func (j *Journal) remap(size int) error {
+	mapping, err := mapFile(j.file, HeaderSize+size, j.mode == ReadOnly)
+	if err != nil {
+		return fmt.Errorf("mapping the journal's %d bytes: %w", HeaderSize+size, err)
+	}
+	j.unmap()
+	j.mapping, j.data = mapping, mapping[HeaderSize:]
+	return nil
+}
+
+func (j *Journal) unmap() {
+	if j.mapping != nil {
+		unmapFile(j.mapping)
+		j.mapping, j.data = nil, nil
+	}
+}
