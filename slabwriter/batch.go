@@ -25,9 +25,10 @@ type batch struct {
 	from, end int // the records still to go
 	notices   int // how many of the output's first notices are still to go
 	data      []byte
-	cut       int  // how much of the first record or notice the destination has
-	held      int  // bytes after that in its buffer, which have yet to be flushed; see writeThrough
-	shifted   bool // records have been moved inside the slab
+	cut       int   // how much of the first record or notice the destination has
+	held      int   // bytes after that in its buffer, which have yet to be flushed; see writeThrough
+	shifted   bool  // records have been moved inside the slab
+	refusal   error // of the records that it jumps over, if it is a probe; see split.go
 }
 
 // startBatch takes a step towards a batch of the head slab's records.
@@ -95,7 +96,7 @@ func (o *output) planBatch(s *slab) batch {
 	for {
 		next, hasNotice := last, b.notices < len(o.notices.list)
 		if hasNotice {
-			next = o.notices.list[b.notices].before(s)
+			next = o.notices.list[b.notices].before(s, b.from)
 		}
 		if size(next) > limit {
 			b.end = max(b.end, s.wholeRecords(start+max(0, limit-text)))
@@ -142,7 +143,7 @@ func (o *output) compose() {
 	}
 	from := b.from
 	for _, n := range o.notices.list[:b.notices] {
-		next := n.before(s)
+		next := n.before(s, b.from)
 		b.data = append(s.appendRecords(b.data, from, next), text[:n.size]...)
 		from, text = next, text[n.size:]
 	}
@@ -163,7 +164,7 @@ func (o *output) unshift() {
 	for i := b.notices - 1; i >= -1; i-- {
 		from := b.from
 		if i >= 0 {
-			from = o.notices.list[i].before(s)
+			from = o.notices.list[i].before(s, b.from)
 		}
 		place := s.bytes(from, end)
 		copy(place, data[len(data)-len(place):])
@@ -176,7 +177,7 @@ func (o *output) unshift() {
 // recordsBeforeNotice returns where the batch's first run of records ends.
 func (o *output) recordsBeforeNotice() int {
 	if b := &o.batch; b.notices > 0 && b.from < b.end {
-		return o.notices.list[0].before(b.slab)
+		return o.notices.list[0].before(b.slab, b.from)
 	}
 	return o.batch.end
 }
@@ -191,7 +192,7 @@ func (o *output) took(n int) (anyRecord bool) {
 		if s, next := b.slab, o.recordsBeforeNotice(); b.from < next {
 			whole := min(next, s.wholeRecords(s.start(b.from)+b.cut))
 			if whole > b.from {
-				o.failSkipped(o.health.cause)
+				o.failSkipped(b.refusal)
 				size := s.size(b.from, whole)
 				w.queue.settle(s, whole)
 				w.stats.Written += uint64(whole - b.from)

@@ -1,6 +1,9 @@
 package slabwriter
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // How the output deals with a failing destination is one state machine. A try
 // is a call of the destination's Write or, for a Writer that owns its
@@ -13,9 +16,11 @@ import "time"
 //	exhausted   the outage has outlasted RetryFor     fails its records
 //	down        the outage has outlasted a second,    is repeated after a pause
 //	            and nobody waits on it any more
-//	lastChance  down, and Close is waiting            stops the Writer
+//	lastChance  down, and Close is waiting            is the last
+//	givenUp     the Writer stops as soon as the       (none is made)
+//	            failed destination is closed
 //
-// A Writer has exhausted or else down and lastChance, never both. It has the
+// A Writer has exhausted or else the three states after it, never both. It has the
 // latter if it owns its destination and RetryFor is not set.
 //
 //	from                to          when
@@ -26,8 +31,9 @@ import "time"
 //	retrying            down        a second has passed since the first did
 //	retrying, exhausted faltering   a write fails, but has made progress
 //	exhausted           faltering   the output has been idle for RetryFor
-//	down                retrying    nothing is queued; the next record gets a fresh try
+//	down                retrying    nothing is queued, or a Reopen has succeeded
 //	down                lastChance  Close is waiting, and no try is under way
+//	lastChance          givenUp     a try fails
 //
 // Invariants:
 //
@@ -36,7 +42,7 @@ import "time"
 //   - Only the output's own goroutine changes the state, but for the two
 //     changes that time brings about. Those happen in output.alarmRang, because
 //     the goroutine may be in a call that hangs.
-//   - In down and lastChance, no Write waits for room and no Flush, Sync or
+//   - From down onwards, no Write waits for room and no Flush, Sync or
 //     Urgent write waits for output.
 type state uint8
 
@@ -47,6 +53,7 @@ const (
 	exhausted
 	down
 	lastChance
+	givenUp
 )
 
 const (
@@ -72,6 +79,9 @@ type health struct {
 	state state
 	cause error     // of the last try that failed
 	since time.Time // when the outage began
+	// idleSince is when the output first rested after the last try that failed. A
+	// flush that has nothing to deliver wakes it, but does not end the idle spell.
+	idleSince time.Time
 
 	pause   time.Duration // the last one; they double
 	nextTry time.Time     // zero: at once
@@ -82,7 +92,11 @@ type health struct {
 	alarmAt time.Time // zero while the alarm is off
 }
 
-func (h *health) isDown() bool { return h.state == down || h.state == lastChance }
+func (h *health) isDown() bool { return h.state >= down }
+
+// doubtsCollector reports whether a datagram would probably vanish, even if it got
+// no error. A drop notice is held back meanwhile.
+func (h *health) doubtsCollector() bool { return h.doubts > 0 && !errors.Is(h.cause, errTooLong) }
 
 // lengthenPause doubles the pause, and schedules the next try after it.
 func (h *health) lengthenPause(shortest, longest time.Duration) {
@@ -115,7 +129,7 @@ func (o *output) falter(cause error) {
 		h.state = faltering
 		o.w.hooks.failed(cause)
 	}
-	h.cause = cause
+	h.cause, h.idleSince = cause, time.Time{}
 }
 
 // renew ends an outage without a recovery: the next failure starts a new one.
@@ -190,17 +204,26 @@ func (o *output) watchOutage() {
 	}
 }
 
-// becomeIdle notes that nothing is queued.
-func (o *output) becomeIdle() {
+// awaitFreshTry has callers wait for the next try, for freshTryGrace at least,
+// because what is known of the outage is going out of date.
+func (o *output) awaitFreshTry() {
 	if h := &o.health; h.state == retrying || h.state == down {
 		h.state = retrying
 		h.stopAlarm()
 	}
 }
 
-// wasIdleFor notes the end of an idle spell.
-func (o *output) wasIdleFor(d time.Duration) {
-	if !o.outlastsOutages() && o.health.doubts == 0 && d >= o.w.cfg.RetryFor {
+// reopened notes that a Reopen has succeeded. Its caller expects the outage to be over.
+func (o *output) reopened() {
+	o.awaitFreshTry()
+	o.health.nextTry = time.Time{}
+}
+
+// renewIfIdle makes RetryFor whole again after an idle spell as long as itself.
+func (o *output) renewIfIdle() {
+	h := &o.health
+	isUsed := (h.state == retrying || h.state == exhausted) && !o.outlastsOutages()
+	if isUsed && time.Since(h.idleSince) >= o.w.cfg.RetryFor {
 		o.renew()
 	}
 }

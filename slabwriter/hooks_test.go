@@ -177,6 +177,25 @@ func TestNoticeOutlivesAFailure(t *testing.T) {
 	}
 }
 
+func TestCutNoticeIsFinishedWhenItsRecordsFail(t *testing.T) {
+	for cut, want := range map[int][]byte{1: nil, len(notice(nil, 1)) + 1: record(0)} {
+		synctest.Test(t, func(t *testing.T) {
+			dst, heal := cutAt(t, cut)
+			old, _ := broken(t) // it keeps the notice from going out by itself
+			w := open(t, old, slabwriter.Config{MaxBytes: 8000, DropWhenFull: true, DropNotice: notice})
+			wantErr(t, <-startWrite(w, make([]byte, 9000)), slabwriter.ErrTooLarge)
+			advance(time.Minute)
+			writeRecords(t, w, 0, 2)
+			wantErr(t, w.SetDestination(dst), errDisk)
+			wantErr(t, w.Flush(), errDisk)
+			heal()
+			write(t, w, record(2))
+			wantErr(t, w.Close(), nil)
+			dst.want(slices.Concat(notice(nil, 1), want, record(2)))
+		})
+	}
+}
+
 func TestNoticeFollowsASwitch(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		old, _ := hung(t)

@@ -14,12 +14,13 @@ type notice struct {
 	size int
 }
 
-// before returns the index of the record of s that the notice precedes.
-func (n notice) before(s *slab) int {
+// before returns the index of the record of s that the notice precedes, among
+// those from first onwards.
+func (n notice) before(s *slab, first int) int {
 	if n.at.slab < s.number {
-		return s.settled
+		return first
 	}
-	return max(s.settled, min(n.at.records, s.records()))
+	return max(first, min(n.at.records, s.records()))
 }
 
 // notices are those that the output has made and not yet sent. They belong to
@@ -76,7 +77,7 @@ func (o *output) nextGap() (at position, ok bool) {
 // records of s, or with none if s is nil. It reports whether there was one.
 func (o *output) renderNotice(s *slab) bool {
 	w, ns := o.w, &o.notices
-	if s != nil && (ns.skipOnce || o.health.doubts == datagramsToRecover) {
+	if s != nil && (ns.skipOnce || o.health.doubtsCollector()) {
 		ns.skipOnce = false
 		o.withdrawNotices()
 		return false
@@ -122,5 +123,5 @@ func (o *output) travelsWith(s *slab, at position) bool {
 	}
 	// At the end of s. If a slab follows, the notice goes in front of that one,
 	// where no record has to move for it.
-	return s.next == nil && (len(list) == 0 || list[len(list)-1].before(s) < s.records())
+	return s.next == nil && (len(list) == 0 || list[len(list)-1].before(s, s.settled) < s.records())
 }

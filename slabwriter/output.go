@@ -87,7 +87,13 @@ func (o *output) step() {
 	case o.round.stage != noRound:
 		o.continueRound()
 	case o.dst != nil && o.dst.broken:
+		if o.batch.active {
+			o.watchOutage() // its Close may hang
+		}
 		o.closeDestination(func(error) {})
+	case o.health.state == givenUp:
+		w.lose(o.health.cause)
+		w.stop(o.health.cause)
 	case o.source != nil && o.dst == nil && o.attendToSource():
 	case o.batch.active:
 		o.continueBatch()
@@ -102,7 +108,7 @@ func (o *output) step() {
 	case o.health.state == healthy && o.owesNotice():
 		o.startBatchWithoutRecords()
 	default:
-		o.becomeIdle()
+		o.awaitFreshTry()
 		if cap(o.scratch) > maxIdleScratch {
 			o.scratch = nil
 		}
@@ -209,9 +215,11 @@ func (o *output) rest(d time.Duration) {
 		o.sleep(d)
 		return
 	}
-	start := time.Now()
+	if o.health.idleSince.IsZero() {
+		o.health.idleSince = time.Now()
+	}
 	if o.sleep(d); !o.retired {
-		o.wasIdleFor(time.Since(start))
+		o.renewIfIdle()
 	}
 }
 

@@ -121,7 +121,10 @@ func (q *queue) add(record []byte, lane int, urgent bool) bool {
 	if q.append(record, lane, urgent) {
 		return true
 	}
-	s := q.take(len(record)+q.overhead, q.queued.room(q.budget(urgent)))
+	s := q.take(len(record)+q.overhead, q.queued.room(q.budget(false)))
+	if s == nil && urgent && q.reserve > 0 {
+		s = q.take(len(record)+q.overhead, q.queued.room(q.budget(true)))
+	}
 	if s == nil {
 		q.seal(q.head) // only output makes room
 		return q.append(record, q.lastLane(), urgent)

@@ -42,7 +42,8 @@ func (o *output) startRound() {
 		return
 	}
 	// Leftovers get one try, however many more appear meanwhile.
-	if first := w.flushes.head; !first.triedLeftovers && (len(o.torn) > 0 || o.owesNotice()) {
+	noticeIsDue := o.owesNotice() && (!o.health.doubtsCollector() || w.closed.Load())
+	if !w.flushes.head.triedLeftovers && (len(o.torn) > 0 || noticeIsDue) {
 		if o.startBatchWithoutRecords() {
 			for r := w.flushes.head; o.reached(r); r = r.behind {
 				r.triedLeftovers = true

@@ -76,8 +76,9 @@ func (o *output) write() {
 		if o.source == nil { // an owned destination's buffer goes with it
 			b.held = held
 		}
-		o.wrote(p, n, result, err)
-		if !o.retired {
+		if o.wrote(p, n, result, err); o.health.isDown() {
+			w.releaseWaiters(o.health.cause) // the call may have kept its own lender waiting
+		} else {
 			w.admit()
 		}
 	})
@@ -179,11 +180,10 @@ func (o *output) retryOrGiveUp(cause error, wasFailing, hurry bool) {
 		o.startLeavingFailedDestination()
 	case !again || o.onlyLeftoversDelayAFlush():
 		o.failBatch(cause)
-	case o.dst != nil && o.source != nil && o.narrowDown():
+	case o.dst != nil && o.source != nil && o.narrowDown(cause):
 		h.pause, h.nextTry = h.pause/2, time.Time{}
 	case h.state == lastChance:
-		w.lose(cause)
-		w.stop(cause)
+		h.state = givenUp
 	case hurry:
 		h.nextTry = time.Time{}
 	}

@@ -166,8 +166,12 @@ func (o *output) waitForOpening(r *waiter) (time.Duration, bool) {
 
 func (o *output) opened(dst *destination) {
 	o.dst = dst
-	o.w.reopens.finishAll(nil)
+	if o.w.reopens.head != nil {
+		o.reopened()
+		o.w.reopens.finishAll(nil)
+	}
 	if f, ok := dst.w.(*logFile); ok && f.continues && (o.batch.cut > 0 || len(o.torn) > 0) {
+		f.midRecord = true
 		return
 	}
 	// A record that was cut starts again, in a batch made for this destination.
@@ -185,9 +189,8 @@ func (o *output) openFailed(err error) {
 		o.tryFailed(err)
 		return
 	}
-	if o.retryOrGiveUp(err, o.health.state != healthy, false); !o.retired {
-		w.admit()
-	}
+	o.retryOrGiveUp(err, o.health.state != healthy, false)
+	w.admit()
 }
 
 // closeDestination closes an owned destination.

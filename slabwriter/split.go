@@ -21,6 +21,11 @@ const (
 	refusalsBeforeSplit = 2
 	refusalsBeforeProbe = 3
 	maxProbeDistance    = 16
+
+	// A probe seals the slab that it reads, and in an outage the rest of that slab
+	// is room that is lost. So beyond the second slab, probes seal no more once this
+	// share of MaxBytes lies unused.
+	probeWasteShare = 16
 )
 
 // A split is the state of that search. Writer.mu guards it.
@@ -29,9 +34,9 @@ type split struct {
 	refusedSize  int // of the last call that was refused
 	limit        int // the most bytes in a call; 0: no limit
 	limitedSlab  uint64
-	loneRefusals int  // of the record at the front, by itself
-	distance     int  // of the last probe from the front, in records
-	probeNext    bool // the next batch is a probe
+	loneRefusals int   // of the record at the front, by itself
+	distance     int   // of the last probe from the front, in records
+	probeAfter   error // if set, the next batch is a probe, because of this refusal
 }
 
 // observe notes the result of a call of so many bytes.
@@ -48,7 +53,7 @@ func (s *split) observe(size, taken int, result outcome, freshDestination bool) 
 
 // narrowDown plans a smaller call or a probe after a refusal, and reports
 // whether it has.
-func (o *output) narrowDown() bool {
+func (o *output) narrowDown(refusal error) bool {
 	s, b := &o.source.split, &o.batch
 	if o.source.file != nil || o.dst.used || s.refusals < refusalsBeforeSplit || b.slab == nil {
 		return false
@@ -71,9 +76,10 @@ func (o *output) narrowDown() bool {
 	if slab, _ := o.recordBehindFront(s.distance); slab == nil {
 		s.distance = 1
 	}
-	slab, _ := o.recordBehindFront(s.distance)
-	s.probeNext = slab != nil
-	return s.probeNext
+	if slab, _ := o.recordBehindFront(s.distance); slab != nil {
+		s.probeAfter = refusal
+	}
+	return s.probeAfter != nil
 }
 
 // startProbe starts a batch that is a probe, if one is planned.
@@ -82,15 +88,16 @@ func (o *output) startProbe() bool {
 	if s.limitedSlab != o.w.queue.head.number {
 		s.limit = 0
 	}
-	if !s.probeNext {
+	refusal := s.probeAfter
+	if refusal == nil {
 		return false
 	}
-	s.probeNext = false
+	s.probeAfter = nil
 	slab, i := o.recordBehindFront(s.distance)
 	if slab == nil {
 		return false
 	}
-	o.batch = batch{active: true, slab: slab, from: i, end: i + 1}
+	o.batch = batch{active: true, slab: slab, from: i, end: i + 1, refusal: refusal}
 	o.compose()
 	return true
 }
@@ -99,7 +106,11 @@ func (o *output) startProbe() bool {
 // It returns nil if there is none, or if it is not safe to read yet.
 func (o *output) recordBehindFront(distance int) (*slab, int) {
 	q := &o.w.queue
+	spare := q.memory.budget / probeWasteShare
 	for s := q.head; s != nil; s = s.next {
+		if !s.sealed && spare < 0 && s != q.head.next && !o.w.closed.Load() {
+			break
+		}
 		if q.seal(s); !spin.Until(spin.ForCommit, s.complete) {
 			break
 		}
@@ -107,6 +118,7 @@ func (o *output) recordBehindFront(distance int) (*slab, int) {
 			return s, i
 		}
 		distance -= s.records() - s.settled
+		spare -= max(0, s.span.size-s.size(0, s.records()))
 	}
 	return nil, 0
 }
