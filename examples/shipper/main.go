@@ -9,6 +9,13 @@
 // After SIGINT or SIGTERM it reads on, because the program that feeds it is
 // usually stopping too and has last words. It exits when the input ends or the
 // grace period does, with the file synced. A second signal kills it.
+//
+// With a journal, the lines that it has taken outlive a crash. To see that:
+//
+//	seq 1000 | shipper -journal /tmp/demo.journal -crash-after 1000 demo.log
+//	wc -l demo.log    # the last lines are missing
+//	shipper -journal /tmp/demo.journal demo.log </dev/null
+//	wc -l demo.log    # 1000
 package main
 
 import (
@@ -27,12 +34,17 @@ import (
 	"github.com/percore/percore/slabwriter"
 )
 
+var (
+	grace      = flag.Duration("grace", 2*time.Second, "how long to read on after SIGINT or SIGTERM")
+	journal    = flag.String("journal", "", "a `file` that keeps queued lines through a crash")
+	crashAfter = flag.Uint("crash-after", 0, "panic after so many `lines`, to try the journal")
+)
+
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("shipper: ")
-	grace := flag.Duration("grace", 2*time.Second, "how long to read on after SIGINT or SIGTERM")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: shipper [-grace duration] FILE")
+		fmt.Fprintln(os.Stderr, "usage: shipper [flags] FILE")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -40,25 +52,29 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := ship(flag.Arg(0), *grace); err != nil {
+	if err := ship(flag.Arg(0)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func ship(path string, grace time.Duration) error {
+func ship(path string) error {
 	hangUps := notifyHangUp()
-	input := stdinUntilStopped(grace)
+	input := stdinUntilStopped(*grace)
 
 	// OpenFile would create a file that only its owner can read.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o644); err == nil {
 		file.Close()
 	}
 	w, err := slabwriter.OpenFile(path, slabwriter.Config{
+		Journal:   *journal,
 		OnError:   func(err error) { log.Print(err) },
 		OnRecover: func() { log.Print("writing again") },
 	})
 	if err != nil {
 		return err
+	}
+	if n := w.Stats().Recovered; n > 0 {
+		log.Printf("recovered %d lines", n)
 	}
 	go func() {
 		for range hangUps {
@@ -80,7 +96,7 @@ func ship(path string, grace time.Duration) error {
 // copyLines makes each line one record, so that no switch of file can split it.
 func copyLines(w io.Writer, r io.Reader) error {
 	lines := bufio.NewReader(r)
-	for {
+	for count := uint(1); ; count++ {
 		line, readErr := lines.ReadBytes('\n')
 		if readErr != nil && len(line) > 0 {
 			line = append(line, '\n') // or the next run would continue it
@@ -90,6 +106,9 @@ func copyLines(w io.Writer, r io.Reader) error {
 		}
 		if readErr != nil {
 			return readErr
+		}
+		if count == *crashAfter {
+			panic("crashing on request")
 		}
 	}
 }

@@ -27,6 +27,7 @@ func TestShipper(t *testing.T) {
 		"failed reopening":    testFailedReopening,
 		"input stays open":    testInputStaysOpen,
 		"second signal":       testSecondSignal,
+		"crash":               testCrash,
 		"bad input":           testBadInput,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, binary) })
@@ -108,6 +109,33 @@ func testSecondSignal(t *testing.T, binary string) {
 	if err := s.cmd.Wait(); err == nil || !strings.Contains(err.Error(), "terminated") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func testCrash(t *testing.T, binary string) {
+	var input strings.Builder
+	for i := range 1000 {
+		fmt.Fprintln(&input, i)
+	}
+	for range 100 { // until a crash comes before the last lines are written
+		path := filepath.Join(t.TempDir(), "log")
+		crash := exec.Command(binary, "-journal", path+".journal", "-crash-after", "1000", path)
+		crash.Stdin = strings.NewReader(input.String() + "never taken\n")
+		if out, err := crash.CombinedOutput(); err == nil || !strings.Contains(string(out), "panic: crashing") {
+			t.Fatalf("got %v and %q, want a panic", err, out)
+		}
+		missing := 1000 - strings.Count(read(t, path), "\n")
+		out, err := exec.Command(binary, "-journal", path+".journal", path).CombinedOutput()
+		if got := read(t, path); err != nil || got != input.String() {
+			t.Fatalf("the next run ended with %v and %q, and left %d of %d bytes", err, out, len(got), input.Len())
+		}
+		if missing > 0 {
+			if want := fmt.Sprintf("recovered %d lines", missing); !strings.Contains(string(out), want) {
+				t.Errorf("got %q, want %q", out, want)
+			}
+			return
+		}
+	}
+	t.Error("no crash left a line in the journal")
 }
 
 func testBadInput(t *testing.T, binary string) {
