@@ -7,6 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -101,11 +104,17 @@ func TestStressAgainstOutages(t *testing.T) { checkRuns(t, true) }
 func checkRuns(t *testing.T, owned bool) {
 	setDefaultFlag(t, "rapid.seed", "1")
 	setDefaultFlag(t, "rapid.checks", "1000")
+	journal := filepath.Join(t.TempDir(), "journal")
+	hasJournals := runtime.GOOS == "linux" || runtime.GOOS == "darwin"
 	rapid.Check(t, func(t *rapid.T) {
 		r := &run{cfg: drawConfig(t), patient: rapid.Bool().Draw(t, "patient")}
 		programs := rapid.SliceOfN(rapid.SliceOfN(steps, 5, 40), 1, 4).Draw(t, "goroutines")
 		for _, script := range rapid.SliceOfN(rapid.SliceOfN(faults, 0, 30), 1, 3).Draw(t, "destinations") {
 			r.sinks = append(r.sinks, &faulty{script: script})
+		}
+		if rapid.IntRange(0, 5).Draw(t, "journal") == 5 && hasJournals && r.cfg.MaxBytes < roomForAll {
+			r.cfg.Journal = journal
+			defer os.Remove(journal)
 		}
 		if owned {
 			r.supplier = &supplier{script: rapid.SliceOfN(openings, 1, 8).Draw(t, "openings")}
@@ -202,12 +211,16 @@ func (r *run) writeUrgent(size int) {
 	}
 }
 
-// longestOrdinary returns the length of the longest ordinary record that is queued.
-func (r *run) longestOrdinary() int {
-	if r.cfg.UrgentTimeout != 0 {
-		return r.cfg.MaxBytes * 7 / 8
+// isTooLarge reports whether a record of that size is to get ErrTooLarge.
+func (r *run) isTooLarge(size int, urgent bool) bool {
+	room, hasJournal := r.cfg.MaxBytes, r.cfg.Journal != ""
+	if r.cfg.UrgentTimeout != 0 && !urgent {
+		room = room * 7 / 8
 	}
-	return r.cfg.MaxBytes
+	if hasJournal {
+		room -= 16
+	}
+	return size > room && (urgent || hasJournal || r.sheds())
 }
 
 func (r *run) write(to io.Writer, size int) error {
@@ -224,7 +237,7 @@ func (r *run) write(to io.Writer, size int) error {
 	r.mu.Unlock()
 
 	plain := to == io.Writer(r.w)
-	tooLarge := !plain && size > r.cfg.MaxBytes || plain && size > r.longestOrdinary() && r.sheds()
+	tooLarge := r.isTooLarge(size, !plain)
 	if errors.Is(err, slabwriter.ErrTooLarge) != tooLarge || plain && !tooLarge && (n != size || err != nil) {
 		r.t.Errorf("Write of %d bytes = %d, %v", size, n, err)
 	}

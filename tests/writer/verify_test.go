@@ -74,7 +74,7 @@ func (r *run) verify(stats slabwriter.Stats) {
 }
 
 func (r *run) mayDrop() bool {
-	tooLarge := slices.ContainsFunc(r.attempts, func(a attempt) bool { return a.size > r.cfg.MaxBytes })
+	tooLarge := slices.ContainsFunc(r.attempts, func(a attempt) bool { return r.isTooLarge(a.size, true) || r.isTooLarge(a.size, false) })
 	return r.sheds() || r.stalled || tooLarge
 }
 
