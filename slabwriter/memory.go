@@ -3,13 +3,15 @@ package slabwriter
 import (
 	"cmp"
 	"slices"
+
+	"github.com/percore/percore/internal/proc"
 )
 
 // A slab's header, of about headerSize bytes, counts against MaxBytes once
 // there are more than freeHeaders slabs. Tiny slabs then cannot multiply the
 // memory, and a tiny MaxBytes still has all its room.
 const (
-	headerSize  = 768
+	headerSize  = 384 + 3*proc.CacheLine // the cursor's pads, and a commit counter
 	freeHeaders = 100
 )
 

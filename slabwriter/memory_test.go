@@ -96,11 +96,15 @@ func TestHeapBoundHoldsAtTheExtremes(t *testing.T) {
 		{slabwriter.Config{MaxBytes: 4 << 20, Unordered: true, UrgentTimeout: 1}, []int{4000, 33 << 10}},
 		{slabwriter.Config{MaxBytes: 128 << 10, SlabSize: 1024, DropNotice: notice}, []int{4, 33 << 10}},
 		{slabwriter.Config{MaxBytes: 256 << 10, SlabSize: 32 << 10, DropNotice: notice}, []int{4, 200}},
+		{slabwriter.Config{MaxBytes: 2 << 20, SlabSize: 16 << 10, DropNotice: notice}, []int{1, 200}},
+		{slabwriter.Config{MaxBytes: 4 << 20, SlabSize: 32 << 10, DropNotice: notice}, []int{2}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			limit := c.cfg.MaxBytes + c.cfg.MaxBytes/100 + 160<<10
 			if _, used := fillAndDrain(t, c.cfg, c.sizes...); used > limit {
 				t.Errorf("%+v with records of %v: %d bytes in use, want at most %d", c.cfg, c.sizes, used, limit)
+			} else {
+				t.Logf("%d bytes to spare", limit-used)
 			}
 		})
 	}
@@ -133,6 +137,8 @@ func TestSlabsForLongRecordsAreReused(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 6*maxBytes {
 		t.Errorf("allocated %d MiB", allocated>>20)
+	} else {
+		t.Logf("allocated %d MiB", allocated>>20)
 	}
 }
 
