@@ -53,10 +53,11 @@ func (r *request) flagSet() *flag.FlagSet {
 	fs.BoolVar(&r.list, "list", false, "name the experiments and their workloads, and exit")
 	fs.Func("procs", "GOMAXPROCS values, as a `list` such as 1,2,4 (default: each workload's own)", counts(&r.Procs, maxProcs))
 	fs.Func("goroutines", "goroutine counts, as a `list` such as 1,10,1000 (default: each workload's own)", counts(&r.Goroutines, maxGoroutines))
-	fs.Func("time", fmt.Sprintf("`duration` of a round (default %v)", defaultTime), func(s string) (err error) {
+	fs.Func("time", fmt.Sprintf("`duration` of a round (default %v, or a workload's own number of operations)", defaultTime), func(s string) (err error) {
 		if r.Time, err = time.ParseDuration(s); err != nil || r.Time <= 0 {
 			return errors.New("want a positive duration, such as 100ms")
 		}
+		r.TimeIsChosen = true
 		return nil
 	})
 	fs.Func("rounds", fmt.Sprintf("`number` of rounds; an interval needs 6 (default %d)", defaultRounds), func(s string) (err error) {

@@ -47,6 +47,8 @@ type Workload struct {
 	// Ops fixes Round.N, and a round then takes as long as it takes. By
 	// default N is fitted to the time per round. Untimed workloads set it to 1.
 	Ops int
+	// OpsIsDefault lets a time per round that the user has chosen replace Ops.
+	OpsIsDefault bool
 	// Rounds limits the number of rounds, for what is slow or does not vary.
 	Rounds int
 	// SeriesX and SeriesY label the axes of what Round.Point records.

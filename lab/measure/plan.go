@@ -18,6 +18,9 @@ type Options struct {
 	Scratch    string         // an existing directory for contenders' files
 	Profiles   string         // if set, an existing directory for each contender's profiles
 
+	// TimeIsChosen says that the user asked for Time; see Workload.OpsIsDefault.
+	TimeIsChosen bool
+
 	// Progress, if set, is called before each of the Steps, off the clock.
 	Progress func(workload string)
 }
@@ -36,6 +39,10 @@ func (o Options) plans(e *Experiment) []plan {
 		w := &e.Workloads[i]
 		if o.Workloads != nil && !o.Workloads.MatchString(w.Name) {
 			continue
+		}
+		if w.OpsIsDefault && o.TimeIsChosen {
+			fitted := *w
+			fitted.Ops, w = 0, &fitted
 		}
 		p := plan{Workload: w, cases: o.cases(w), rounds: o.Rounds}
 		if w.Rounds > 0 {
