@@ -42,7 +42,7 @@ func TestEveryExperimentRuns(t *testing.T) {
 // shorten leaves few operations, and the first of the settings whose larger
 // values only take longer to set up.
 func shorten(w *measure.Workload) {
-	if w.Ops == 0 { // spares the trial runs
+	if w.Ops == 0 || w.OpsIsDefault { // spares the trial runs
 		w.Ops = slices.Max(append([]int{32, runtime.GOMAXPROCS(0)}, w.Goroutines...))
 	}
 	w.Procs = w.Procs[:min(len(w.Procs), 1)]
