@@ -28,7 +28,7 @@ func Slog() measure.Experiment {
 		Title: "slablog against slog's JSON handler",
 		About: "Every contender encodes with slog's JSON handler, which takes most of the time. slablog saves its " +
 			"shared mutex and most of the timestamp's cost. Records go to a file: slog+zap writes through zap's buffered writer, " +
-			"and slog+file through nothing. A round starts warm and includes " +
+			"and slog+file through nothing. A round starts cold and includes " +
 			"draining and closing, nobody calls fsync, and the file's lines are counted afterwards.",
 		Workloads: []measure.Workload{{
 			Name: "record", About: "Log a record of five attributes",
@@ -78,12 +78,10 @@ func slogRound(open slabsOpener, handler func(io.Writer) slog.Handler, op func(*
 			return
 		}
 		defer file.Close()
-		warmUp := newWritersWarmUp(file) // which also hides the file's Sync
-		w, err := open(warmUp)
+		w, err := open(&slabsMeter{dst: file}) // which hides the file's Sync
 		if !r.Check(err) {
 			return
 		}
-		warmUp.run(r, w)
 		logger := slog.New(handler(w))
 		r.ParallelThen(func(_, n int) {
 			for seq := range n {
