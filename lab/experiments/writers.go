@@ -6,9 +6,11 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/percore/percore/internal/spin"
 	"github.com/percore/percore/lab/measure"
 	"github.com/percore/percore/lab/rivals/slabs"
 	"github.com/percore/percore/lab/rivals/writers"
@@ -16,10 +18,17 @@ import (
 )
 
 const (
-	writersZap       = "zap"
-	writersOrdered   = "slabwriter"
-	writersUnordered = "slabwriter-unordered"
-	writersBare      = "bare 1 MiB writes"
+	writersZap        = "zap"
+	writersMutexSlabs = "mutex-slabs"
+	writersOrdered    = "slabwriter"
+	writersUnordered  = "slabwriter-unordered"
+	writersNoBackOff  = "slabwriter-no-back-off"
+	writersBare       = "bare 1 MiB writes"
+
+	// A round has many times the records that any writer can queue, so it shows
+	// the rate that a writer sustains as well as what its first records cost.
+	writersRecords     = 1_000_000
+	writersFileRecords = 300_000
 )
 
 // Writers compares slabwriter with the writers that programs use today.
@@ -27,20 +36,30 @@ func Writers() measure.Experiment {
 	return measure.Experiment{
 		Name:  "writers",
 		Title: "slabwriter against zap's buffered writer, zerolog's diode and bufio",
-		About: "Each writer is on its defaults, or else has slabwriter's sizes. A round starts warm and includes draining and " +
+		About: "Each writer is on its defaults, or else has slabwriter's sizes. A round gives a new writer a million " +
+			"records, or 300,000 to a file, unless -time sets its length. It includes draining and " +
 			"closing, and nobody calls fsync. What arrives is counted: the diode overwrites records when it is " +
-			"full, so read its speed beside lost-%. mutex-slabs is a tuned slab writer with one mutex, and " +
-			"ticket-merge is the other way to keep order with one shared atomic operation.",
+			"full, so read its speed beside lost-%. mutex-slabs is a tuned slab writer with one mutex, whose memory is " +
+			"touched before the clock starts, and " +
+			"ticket-merge is the other way to keep order with one shared atomic operation. " +
+			"slabwriter-no-back-off lacks the pause of a producer that keeps colliding with another.",
 		Workloads: []measure.Workload{{
-			Name: "discard", About: "Write a 200-byte record, to a destination that costs nothing",
-			Goroutines: []int{1, 10, 1000}, Contenders: writersContenders(writersToNowhere),
+			Name: "discard", About: "Write a 200-byte record, to a destination that costs nothing (a million a round by default)",
+			Goroutines: []int{1, 10, 1000}, Ops: writersRecords, OpsIsDefault: true,
+			Contenders: writersContenders(writersToNowhere),
 		}, {
-			Name: "file", About: "Write a 200-byte record, to a file", Goroutines: []int{10},
+			Name: "file", About: "Write a 200-byte record, to a file (300,000 a round by default)",
+			Goroutines: []int{10}, Ops: writersFileRecords, OpsIsDefault: true,
 			Contenders: append(writersContenders(writersToFile(slabsWriteReady)),
 				measure.Contender{Name: writersBare, Run: writersBareFile}),
 		}, {
-			Name: "zerolog", About: "Log a 200-byte JSON event with zerolog, to a file",
-			Goroutines: []int{10}, Contenders: writersContenders(writersToFile(writersLogJSON)),
+			Name: "zerolog", About: "Log a 200-byte JSON event with zerolog, to a file (300,000 a round by default)",
+			Goroutines: []int{10}, Ops: writersFileRecords, OpsIsDefault: true,
+			Contenders: writersContenders(writersToFile(writersLogJSON)),
+		}, {
+			Name: "latency", About: "One Write and a reading of the clock, flat out to a destination that costs nothing",
+			Goroutines: []int{10}, Ops: writersFileRecords, OpsIsDefault: true, Unit: measure.P99,
+			Contenders: writersContenders(writersTimeEachWrite),
 		}, writersStalls()},
 		Claims: writersClaims(),
 	}
@@ -55,6 +74,8 @@ func writersClaims() []measure.Claim {
 		speedGoal("discard", 10, writersUnordered, writersZap, 4),
 		speedGoal("file", 10, writersOrdered, writersZap, 1.4),
 		speedGoal("zerolog", 10, writersOrdered, writersZap, 1.45),
+		speedGoal("file", 10, writersOrdered, writersMutexSlabs, 1),
+		speedGoal("discard", 10, writersOrdered, writersNoBackOff, 1),
 		{
 			Text: "To a file, slabwriter takes at most twice the time of the bare system calls",
 			Of:   file(writersOrdered), Over: file(writersBare), Holds: measure.AtMost(2),
@@ -68,29 +89,58 @@ func writersClaims() []measure.Claim {
 // A writersRound measures one writer. Only a lossy one may deliver less than it took.
 type writersRound func(r *measure.Round, open slabsOpener, lossy bool)
 
+// A writersEntry is one of the writers that are compared.
+type writersEntry struct {
+	name        string
+	open        slabsOpener
+	ours, lossy bool
+}
+
+func writersRival[W io.WriteCloser](name string, open func(io.Writer) W) writersEntry {
+	return writersEntry{name: name, open: func(dst io.Writer) (io.WriteCloser, error) { return open(dst), nil }}
+}
+
+func writersOurs(name string, cfg slabwriter.Config) writersEntry {
+	return writersEntry{name: name, ours: true, open: func(dst io.Writer) (io.WriteCloser, error) {
+		return slabwriter.NewWriter(dst, cfg)
+	}}
+}
+
+func writersEntries() []writersEntry {
+	diode := writersRival("diode", func(dst io.Writer) io.WriteCloser { return writers.NewDiode(dst, slabsRecordSize) })
+	diode.lossy = true
+	return []writersEntry{
+		writersRival(writersZap, writers.NewZap),
+		diode,
+		writersRival("mutex-bufio", writers.NewBufio),
+		writersRival(writersMutexSlabs, func(dst io.Writer) *slabs.Mutex { return slabs.NewMutex(dst, slabs.Config{}) }),
+		writersRival("ticket-merge", writers.NewTicket),
+		writersOurs(writersOrdered, slabwriter.Config{}),
+		writersOurs(writersUnordered, slabwriter.Config{Unordered: true}),
+	}
+}
+
+func (e writersEntry) contender(round writersRound) measure.Contender {
+	return measure.Contender{Name: e.name, Ours: e.ours, Run: func(r *measure.Round) {
+		defer log.SetOutput(log.Writer())
+		log.SetOutput(io.Discard) // the diode logs each collision
+		round(r, e.open, e.lossy)
+	}}
+}
+
 func writersContenders(round writersRound) []measure.Contender {
-	rival := func(name string, open func(io.Writer) io.WriteCloser) measure.Contender {
-		return measure.Contender{Name: name, Run: func(r *measure.Round) {
-			round(r, func(dst io.Writer) (io.WriteCloser, error) { return open(dst), nil }, false)
-		}}
+	var all []measure.Contender
+	for _, e := range writersEntries() {
+		all = append(all, e.contender(round))
 	}
-	ours := func(name string, cfg slabwriter.Config) measure.Contender {
-		return measure.Contender{Name: name, Ours: true, Run: func(r *measure.Round) {
-			round(r, func(dst io.Writer) (io.WriteCloser, error) { return slabwriter.NewWriter(dst, cfg) }, false)
-		}}
-	}
-	return []measure.Contender{
-		rival(writersZap, writers.NewZap),
-		{Name: "diode", Run: func(r *measure.Round) {
-			defer log.SetOutput(log.Writer())
-			log.SetOutput(io.Discard) // it logs each collision
-			round(r, func(dst io.Writer) (io.WriteCloser, error) { return writers.NewDiode(dst, slabsRecordSize), nil }, true)
-		}},
-		rival("mutex-bufio", writers.NewBufio),
-		rival("mutex-slabs", func(dst io.Writer) io.WriteCloser { return slabs.NewMutex(dst, slabs.Config{}) }),
-		rival("ticket-merge", func(dst io.Writer) io.WriteCloser { return writers.NewTicket(dst) }),
-		ours(writersOrdered, slabwriter.Config{}),
-		ours(writersUnordered, slabwriter.Config{Unordered: true}),
+	return append(all, writersOurs(writersNoBackOff, slabwriter.Config{}).contender(writersWithoutBackOff(round)))
+}
+
+func writersWithoutBackOff(round writersRound) writersRound {
+	return func(r *measure.Round, open slabsOpener, lossy bool) {
+		defer func(usual time.Duration) { spin.BackOff = usual }(spin.BackOff)
+		spin.BackOff = 0
+		round(r, open, lossy)
 	}
 }
 
@@ -121,12 +171,10 @@ func writersTime(r *measure.Round, w io.WriteCloser, loop slabsLoop) {
 // it, and reports the share that did not arrive.
 func writersDeliver(r *measure.Round, open slabsOpener, lossy bool, dst io.Writer, work func(io.WriteCloser)) {
 	meter := &slabsMeter{dst: dst}
-	warmUp := newWritersWarmUp(meter)
-	w, err := open(warmUp)
+	w, err := open(meter)
 	if !r.Check(err) {
 		return
 	}
-	warmUp.run(r, w)
 	work(w)
 	want := int64(r.N) * slabsRecordSize
 	if meter.bytes > want || meter.bytes < want && !lossy {

@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"io"
-	"slices"
 	"sync"
 	"time"
 
@@ -38,10 +37,8 @@ func (d *writersStaller) Write(p []byte) (int, error) {
 
 func writersOfferSteadily(r *measure.Round, open slabsOpener, lossy bool) {
 	writersDeliver(r, open, lossy, new(writersStaller), func(w io.WriteCloser) {
-		each := r.N / r.Goroutines
-		r.N = each * r.Goroutines
 		period := time.Second * time.Duration(r.Goroutines) / writersRate
-		samples := slices.Collect(slices.Chunk(make([]time.Duration, r.N), each))
+		samples := writersSamples(r)
 		var wg sync.WaitGroup
 		for _, latencies := range samples {
 			wg.Go(func() { r.Check(writersPace(w, period, latencies)) })

@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"bytes"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -19,17 +18,4 @@ func TestWritersStallCountsAgainstEveryRecordItDelays(t *testing.T) {
 			t.Errorf("latencies %v, want %v", got, want)
 		}
 	})
-}
-
-func TestWritersWarmUpSwallowsOnlyItsOwnBytes(t *testing.T) {
-	var delivered bytes.Buffer
-	d := newWritersWarmUp(&delivered)
-	for _, p := range [][]byte{make([]byte, writersWarmUpRecords*slabsRecordSize-2), []byte("..ab"), []byte("cd")} {
-		if n, err := d.Write(p); n != len(p) || err != nil {
-			t.Fatalf("Write of %d bytes = %d, %v", len(p), n, err)
-		}
-	}
-	if got := delivered.String(); got != "abcd" {
-		t.Errorf("delivered %q, want abcd", got)
-	}
 }
