@@ -4,200 +4,174 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math"
 	"math/rand/v2"
-	"runtime"
+	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/percore/percore/slablog"
 	"github.com/percore/percore/slabwriter"
 )
 
-// TestSameAsSlog runs random programs against both handlers. They must write
-// the same bytes, and call the program's own code in the same order.
+// TestSameAsSlog runs random programs against slog's handlers and ours.
 func TestSameAsSlog(t *testing.T) {
-	eachFormat(t, func(t *testing.T, f format) {
-		var got bytes.Buffer
-		w := newWriter(t, &got, slabwriter.Config{})
-		for seed := range uint64(600) {
-			var want bytes.Buffer
-			got.Reset()
-			wantCalls := runProgram(t, f, seed, func(o slog.HandlerOptions) slog.Handler { return f.slogs(&want, &o) })
-			gotCalls := runProgram(t, f, seed, func(o slog.HandlerOptions) slog.Handler {
-				return f.ours(w, &slablog.Options{HandlerOptions: o})
+	for seed := range uint64(500) {
+		comparePrograms(t, script{seed: seed, text: "a \"\\\x7f\x00 é\u00a0😀\xf0\x9f"})
+	}
+}
+
+// FuzzPrograms is TestSameAsSlog with the fuzzer making the program's choices.
+func FuzzPrograms(f *testing.F) {
+	f.Add(uint64(1), []byte{}, "plain")
+	f.Add(uint64(2), []byte{1, 2, 1, 0, 0, 3, 4, 2, 3}, "\"},\n{\xff")
+	f.Fuzz(func(t *testing.T, seed uint64, choices []byte, text string) {
+		comparePrograms(t, script{seed, choices, text})
+	})
+}
+
+// comparePrograms checks that both handlers write the same bytes, and call the
+// program's own code in the same order.
+func comparePrograms(t *testing.T, s script) {
+	synctest.Test(t, func(t *testing.T) { // so that both loggers read the same time
+		for _, f := range formats {
+			var got, want bytes.Buffer
+			w := newWriter(t, &got, slabwriter.Config{})
+			wantCalls := s.run(t, f, true, func(o *slablog.Options) slog.Handler {
+				h := f.slogs(&want, &o.HandlerOptions)
+				if o.ContextAttrs != nil {
+					h = h.WithAttrs(o.ContextAttrs(t.Context(), nil))
+				}
+				return h
 			})
+			gotCalls := s.run(t, f, false, func(o *slablog.Options) slog.Handler { return f.ours(w, o) })
 			must(t, w.Flush())
-			sameLines(t, fmt.Sprint("output of seed ", seed), got.String(), want.String())
-			sameLines(t, fmt.Sprint("calls of seed ", seed), gotCalls, wantCalls)
+			f.sameOutput(t, fmt.Sprint("seed ", s.seed), got.String(), want.String())
+			sameLines(t, fmt.Sprint(f.name, " calls of seed ", s.seed), gotCalls, wantCalls)
 		}
 	})
 }
 
-func sameLines(t *testing.T, what, got, want string) {
-	t.Helper()
-	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
-	for i := range min(len(gotLines), len(wantLines)) {
-		if gotLines[i] != wantLines[i] {
-			t.Fatalf("%s, line %d:\n got %s\nwant %s", what, i+1, gotLines[i], wantLines[i])
-		}
+// FuzzValues puts one string and one number in every place that takes them.
+func FuzzValues(f *testing.F) {
+	f.Add("", uint64(0))
+	f.Add("two words, \"quoted\"\n", math.Float64bits(12.34))
+	f.Add("Zoë\u2028東京\xed\xa0\x80\ufffd", uint64(1_700_000_000_123_456_789))
+	f.Fuzz(func(t *testing.T, s string, n uint64) {
+		compareAttrs(t, s, append(attrsOfText(s), attrsOfNumber(n)...))
+	})
+}
+
+func attrsOfText(s string) []slog.Attr {
+	return []slog.Attr{
+		slog.String(s, s), slog.Group(s, s, 1, "k", 2), slog.Group("g", s, 1),
+		slog.Any("error", textError(s)), slog.Any("bytes", []byte(s)), slog.Any("raw", json.RawMessage(s)),
+		slog.Any("source", &slog.Source{Function: s, File: s, Line: 1}),
 	}
-	if got != want {
-		t.Fatalf("%s: %d lines, want %d", what, len(gotLines), len(wantLines))
+}
+
+func attrsOfNumber(n uint64) []slog.Attr {
+	i := int64(n)
+	zone := time.FixedZone("", int(int16(n>>20))*4)
+	return []slog.Attr{
+		slog.Uint64("uint", n), slog.Int64("int", i), slog.Int64("negated", -i),
+		slog.Duration("duration", time.Duration(i)), slog.Any("level", slog.Level(i)),
+		slog.Float64("bits", math.Float64frombits(n)), slog.Float64("whole", float64(i)),
+		slog.Float64("cents", float64(i)/100), slog.Float64("millionths", float64(i)/1e6),
+		slog.Time("nanos", time.Unix(0, i).UTC()), slog.Time("millis", time.UnixMilli(i).In(zone)),
 	}
 }
 
-// A program derives handlers and logs to them at random.
-type program struct {
-	t        *testing.T
-	rand     *rand.Rand
-	handlers []slog.Handler
-	calls    strings.Builder // of its LogValuers, marshalers and ReplaceAttr
-	state    map[string]int  // logged by reference, and changed at every step
-}
-
-func runProgram(t *testing.T, f format, seed uint64, newHandler func(slog.HandlerOptions) slog.Handler) (calls string) {
-	p := &program{t: t, rand: rand.New(rand.NewPCG(seed, 0)), state: map[string]int{}}
-	opts := slog.HandlerOptions{AddSource: p.rand.IntN(4) == 0}
-	opts.ReplaceAttr = pick(p, nil, nil, p.replace, p.dropBuiltIns)
-	p.handlers = []slog.Handler{newHandler(opts)}
-	for step := range 16 {
-		p.state["step"] = step
-		fmt.Fprintln(&p.calls, "step", step)
-		h := pick(p, p.handlers[len(p.handlers)-1], pick(p, p.handlers...))
-		switch p.rand.IntN(5) {
-		case 0:
-			p.handlers = append(p.handlers, h.WithGroup(pick(p, "g", "req", "a b", `q"{`, "x.y", "é\n")))
-		case 1, 2:
-			p.handlers = append(p.handlers, h.WithAttrs(p.attrs(0, f.name == "json")))
-		default:
-			p.log(h, p.attrs(0, true))
-		}
+// The encoders take strings a word at a time, so each kind of character goes at
+// each place in strings of each length.
+func TestEveryCharacterInEveryPlace(t *testing.T) {
+	chars := []string{"é", "東", "😀", "\u0080", "\u00a0", "\u2027", "\u2028", "\u2029", "\ufffd", "\U0010ffff", "\xe2\x80", "\xed\xa0\x80"}
+	for c := range 256 {
+		chars = append(chars, string([]byte{byte(c)}))
 	}
-	return p.calls.String()
-}
-
-func pick[T any](p *program, choices ...T) T { return choices[p.rand.IntN(len(choices))] }
-
-func (p *program) text() string {
-	return pick(p, "a", "b", "msg", "level", "", "two words", `"`, "{", "}", ",", " ", "=", "<\u2028>", "\xff\n")
-}
-
-func (p *program) time() time.Time {
-	const year1, year10000 = -62135596800, 253402300800
-	second := pick[int64](p, 1_700_000_000, 1_700_000_000, 1_700_000_001, 0, -1, p.rand.Int64N(year10000),
-		year1, year1-400*86400, year10000-1, year10000)
-	nanosecond := pick(p, 0, 1, 500_000_000, 999_999_999, 1_000_000, p.rand.Int64N(1e9))
-	return time.Unix(second, nanosecond).In(pick(p, zones...))
-}
-
-var zones = []*time.Location{
-	time.UTC, time.UTC, time.Local,
-	time.FixedZone("", 5*3600+45*60), time.FixedZone("", -8*3600), time.FixedZone("", -30), time.FixedZone("", 100*3600),
-}
-
-func (p *program) log(h slog.Handler, attrs []slog.Attr) {
-	pc, _, _, _ := runtime.Caller(0)
-	r := slog.NewRecord(p.time(), slog.Level(p.rand.IntN(14)-4), p.text(), pick(p, 0, pc))
-	r.AddAttrs(attrs...)
-	must(p.t, h.Handle(context.Background(), r))
-}
-
-// attrs returns random attributes. Unless groupsMayVanish, no group among them
-// loses all its members: see TestVanishedGroupInWith.
-func (p *program) attrs(depth int, groupsMayVanish bool) []slog.Attr {
-	attrs := make([]slog.Attr, pick(p, 0, 1, 1, 2, 3, 7-2*depth))
-	for i := range attrs {
-		switch kind := p.rand.IntN(10); {
-		case kind == 0: // the zero Attr
-		case kind == 1:
-			attrs[i] = slog.String("secret", "x")
-		case kind == 2:
-			attrs[i] = slog.Group("empty")
-		case kind == 3 && depth < 3:
-			members := p.attrs(depth+1, groupsMayVanish)
-			if !groupsMayVanish {
-				members = append(members, slog.Int("kept", 1))
+	var attrs []slog.Attr
+	for _, char := range chars {
+		for length := range 26 {
+			for before := range length + 1 {
+				attrs = append(attrs, slog.String("k", strings.Repeat("a", before)+char+strings.Repeat("z", length-before)))
 			}
-			attrs[i] = slog.GroupAttrs(p.text(), members...)
-		default:
-			attrs[i] = slog.Any(pick(p, p.text(), "shout", "expand"), p.value())
 		}
 	}
-	return attrs
+	compareAttrs(t, "", attrs)
 }
 
-func (p *program) value() any {
-	lazily := func(value func() slog.Value) valuer {
-		return func() slog.Value {
-			fmt.Fprintln(&p.calls, "LogValue")
-			return value()
+func TestNumbers(t *testing.T) {
+	var attrs []slog.Attr
+	random := rand.New(rand.NewPCG(1, 2))
+	for power := uint64(1); power <= 1e18; power *= 10 {
+		for _, n := range []uint64{power - 1, power, power + 1, 10 * power, 60 * power, 3600 * power} {
+			attrs = append(attrs, attrsOfNumber(n)...)
 		}
 	}
-	return pick[any](p,
-		p.text(), p.rand.Int(), 1.5, math.NaN(), true, time.Second, time.Unix(0, 0), nil,
-		[]byte("raw"), json.RawMessage(`{"a": [1]}`), errors.New("it failed"), &slog.Source{File: "f.go", Line: 1},
-		strings.Repeat("long ", pick(p, 1, 1, 1, 10, 100)), p.state,
-		marshaler{p, false}, marshaler{p, true}, (*marshaler)(nil),
-		lazily(func() slog.Value { return slog.IntValue(p.state["step"]) }),
-		lazily(func() slog.Value { return slog.GroupValue() }),
-		lazily(func() slog.Value { return slog.GroupValue(slog.Any("state", p.state)) }),
-		lazily(func() slog.Value {
-			p.log(pick(p, p.handlers...), []slog.Attr{slog.Bool("nested", true)})
-			return slog.StringValue("logged")
-		}),
-	)
-}
-
-type marshaler struct {
-	p      *program
-	panics bool
-}
-
-func (m marshaler) MarshalText() ([]byte, error) {
-	fmt.Fprintln(&m.p.calls, "MarshalText")
-	if m.panics {
-		panic("no text")
+	for i := range 3000 {
+		attrs = append(attrs, attrsOfNumber(random.Uint64()>>(i%64))...)
 	}
-	return fmt.Append(nil, "at step ", m.p.state["step"]), nil
-}
-
-func (p *program) replace(groups []string, a slog.Attr) slog.Attr {
-	fmt.Fprintf(&p.calls, "ReplaceAttr %q %q %v\n", groups, a.Key, a.Value.Kind())
-	switch a.Key {
-	case "secret":
-		return slog.Attr{}
-	case "shout", slog.MessageKey:
-		a.Key = strings.ToUpper(a.Key)
-	case "expand":
-		return slog.Group("expanded", "depth", len(groups), "step", p.state["step"])
+	for exponent := -324; exponent <= 309; exponent++ {
+		f := math.Pow10(exponent)
+		for _, near := range []float64{math.Nextafter(f, 0), f, math.Nextafter(f, 2*f), -1.5 * f} {
+			attrs = append(attrs, slog.Float64("float", near))
+		}
 	}
-	return a
+	compareAttrs(t, "", append(attrs, append(attrsOfNumber(1<<63), attrsOfNumber(math.MaxUint64)...)...))
 }
 
-func (p *program) dropBuiltIns(groups []string, a slog.Attr) slog.Attr {
-	switch a.Key {
-	case slog.TimeKey, slog.LevelKey, slog.SourceKey, slog.MessageKey:
-		return slog.Attr{}
+// A long line starts each attribute at another distance from the end of the
+// encoder's buffer, and makes the buffer grow there.
+func TestEveryPlaceInTheBuffer(t *testing.T) {
+	attrs := append(attrsOfText("né \"x\""), attrsOfNumber(1_234_567_890)...)
+	for padding := 0; padding < 1100; padding += 1 + padding/1024 {
+		slablog.ForgetEncoders()
+		compareAttrs(t, "m", []slog.Attr{slog.Group("", slog.String("p", strings.Repeat("x", padding)), slog.GroupAttrs("", attrs...))})
 	}
-	return p.replace(groups, a)
 }
 
-// When a group given to With loses all its members, slog's text handler goes on
-// to put that group's name on every later key. We leave the later keys alone.
-func TestVanishedGroupInWith(t *testing.T) {
-	var out bytes.Buffer
-	w := newWriter(t, &out, slabwriter.Config{})
-	h := slablog.NewTextHandler(w, timeless())
-	slog.New(h).With("a", 1, slog.Group("gone", slog.Attr{})).Info("hi", "b", 2)
-	must(t, w.Flush())
-	sameLines(t, "output", out.String(), "level=INFO msg=hi a=1 b=2\n")
+// compareAttrs checks a record for each attribute against slog's.
+func compareAttrs(t *testing.T, msg string, attrs []slog.Attr) {
+	t.Helper()
+	for _, f := range formats {
+		var got, want bytes.Buffer
+		w, err := slabwriter.NewWriter(&got, slabwriter.Config{})
+		must(t, err)
+		for _, h := range []slog.Handler{f.ours(w, nil), f.slogs(&want, nil)} {
+			for _, a := range attrs {
+				r := slog.NewRecord(time.Time{}, slog.LevelInfo, msg, 0)
+				r.AddAttrs(a)
+				must(t, h.Handle(context.Background(), r))
+			}
+		}
+		must(t, w.Close())
+		f.sameOutput(t, "output", got.String(), want.String())
+		if lines := strings.Count(got.String(), "\n"); lines != len(attrs) {
+			t.Fatalf("%s: %d records took %d lines", f.name, len(attrs), lines)
+		}
+	}
 }
 
-func timeless() *slablog.Options {
-	return &slablog.Options{HandlerOptions: slog.HandlerOptions{ReplaceAttr: withoutTime}}
+// timeAfterYearError matches what makes Go 1.26's JSON invalid for a year that
+// is out of range. Go 1.27 writes only the error.
+var timeAfterYearError = regexp.MustCompile(`(outside of range \[0,9999\]")"[^"]+"`)
+
+// sameOutput compares our output with slog's, and checks that JSON is valid.
+func (f format) sameOutput(t *testing.T, what, got, slogs string) {
+	t.Helper()
+	if f.name == "json" {
+		for line := range strings.Lines(got) {
+			if !json.Valid([]byte(line)) {
+				t.Fatalf("%s: invalid JSON: %s", what, line)
+			}
+		}
+		if got != slogs {
+			slogs = timeAfterYearError.ReplaceAllString(slogs, "$1")
+		}
+	}
+	sameLines(t, f.name+" "+what, got, slogs)
 }

@@ -1,11 +1,17 @@
-// Package slablog provides [log/slog] handlers that write to a
+// Package slablog provides fast [log/slog] handlers that write to a
 // [slabwriter.Writer].
 //
-// slog's own handlers accept a Writer too, but they hold one mutex around every
-// write, and they leave even a program's last words in the queue. A [Handler]
-// produces their output, with their encoders, and adds no shared lock to the
-// Writer. It sends errors through [slabwriter.Writer.Urgent], so they wait for
-// room in every mode and are out when the log call returns.
+// A [Handler] writes the same bytes as slog's JSON or text handler, with an
+// encoder of its own and no shared lock. Use it with [slog.New], and the rest
+// of a program stays as it is. A [Logger] writes the same records without the
+// cost of slog.Logger, for the few places that log the most.
 //
-// Other records are queued: close the Writer before the program exits.
+// Errors go through [slabwriter.Writer.Urgent], so they wait for room in every
+// mode and are out when the log call returns. Other records are queued: close
+// the Writer before the program exits.
+//
+// The output differs from slog's only where slog's is wrong. A group that loses
+// all its members does not disturb what follows it, and in JSON a time with a
+// year outside 0 to 9999 is an error string and nothing more. So every JSON
+// record is one line of valid JSON.
 package slablog

@@ -1,215 +1,151 @@
 package slablog
 
 import (
-	"bytes"
 	"context"
-	"io"
+	"encoding/json"
 	"log/slog"
-	"math/rand/v2"
-	"strconv"
 	"time"
 
 	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/pool"
 )
 
-// Every handler derived from one of slog's shares its mutex. So a Handler
-// borrows an encoder, which has a slog handler of its own, for each record.
-//
-// No encoder has seen a Handler's WithAttrs calls, and they cannot be replayed:
-// their values may have changed since. The Handler keeps them encoded instead.
-// The encoder logs a mark where they start and, if they leave groups open,
-// another where they end. Then it swaps in the real bytes. For
-// With("a", 1).WithGroup("g").With("b", 2).Info("hi", "c", 3):
-//
-//	slog writes  {"msg":"hi",MARK,"g":{MARK,"c":3}}
-//	scope.attrs              "a":1,"g":{"b":2
-//	the record   {"msg":"hi","a":1,"g":{"b":2,"c":3}}
-//
-// Like a MIME boundary, the mark is random so that no data contains it. It is
-// never written out, so nobody can learn it. A rare first byte makes it quick
-// to find.
-var (
-	markText  = "~" + strconv.FormatUint(rand.Uint64()|1<<63, 36)
-	markBytes = []byte(markText)
-	mark      = slog.String(markText, markText)
-)
+// A format is the syntax of a record.
+type format uint8
 
-// An encoder keeps no more scratch space than this after an unusual record.
 const (
-	maxKeptBytes = 16 << 10
-	maxKeptAttrs = 256
+	jsonFormat format = iota
+	textFormat
+	formats // how many there are
 )
 
-// A scope is the sum of a Handler's WithAttrs and WithGroup calls. Its slices
-// are shared, and never written.
-type scope struct {
-	attrs  []byte   // encoded, with no separator at either end
-	groups []string // outermost first
-	open   int      // how many of groups are begun in attrs
-}
+const (
+	// Most records fit a new encoder's buffer.
+	firstBufferSize = 1 << 10
+	// A record under 16 KiB must not allocate, and append may have grown the
+	// buffer to twice that. An encoder with more than this is not kept, so that
+	// one huge record does not hold its memory for ever.
+	maxKeptBytes = 64 << 10
 
-// An encoder serves one call at a time. It is its own handlers' io.Writer.
+	// Room for a trace id and a few more, before ContextAttrs has been seen.
+	firstContextAttrs = 8
+	// An attribute takes four bytes or more, so no more fit in 16 KiB.
+	maxContextAttrs = 4 << 10
+)
+
+// An encoder is the working memory for one record, or one call of WithAttrs.
+//
+// Its methods take the bytes so far and return them with more appended. These
+// rules hold between any two attributes:
+//
+//   - Every attribute is followed by its separator: a comma in JSON, a space in
+//     text. Whatever ends a group or the record overwrites the last separator.
+//     So nothing needs to know whether it comes first, encoded attributes can
+//     be joined as they are, and cutting the buffer short undoes an empty group.
+//   - groups and prefix describe the groups that are open. Leaving a group
+//     restores both, whether or not it had members.
+//
+// One goroutine owns an encoder from getEncoder to release. The program's own
+// code runs in between and may log, which takes another encoder. If that code
+// panics, release is never reached, so a half-used encoder is never reused.
 type encoder struct {
-	format   *format
-	replaces bool // there is a ReplaceAttr
-	plain    slog.Handler
-	marked   slog.Handler // plain, with the first mark
+	*settings
+	buf []byte // empty; the memory that the record starts in
 
-	// What Write needs of the call in progress.
-	scope *scope
-	dst   io.Writer // nil: leave what follows the marks in buf
-	muted bool      // hide attributes from ReplaceAttr until the next mark
+	groups     []string // the open groups, for ReplaceAttr; kept only if there is one
+	prefix     []byte   // in text, the open groups' names, each with a dot after it
+	inBuiltIns bool     // the time, level, source or message is being written
 
-	buf   []byte // the record so far: its time, if slog was spared that
-	attrs []slog.Attr
-	stamp stamp
+	// The record's time has its own cache, so that time attributes do not evict it.
+	recordTime, attrTime timeCache
 
-	_ proc.Pad
+	fromContext []slog.Attr   // empty; lent to ContextAttrs
+	scratch     scratch       // one value, as the standard library formats it
+	marshaler   *json.Encoder // writes to scratch; made when first needed
+
+	_ proc.Pad // other processors write to the encoders next to this one
 }
 
-func newEncoder(format *format, opts slog.HandlerOptions) *encoder {
-	e := &encoder{format: format, replaces: opts.ReplaceAttr != nil}
-	if replace := opts.ReplaceAttr; replace != nil {
-		opts.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
-			switch {
-			case a.Key == markText:
-				e.muted = false
-				return a
-			case e.muted:
-				return slog.Attr{}
-			}
-			return replace(groups, a)
-		}
-	}
-	e.plain = format.newHandler(e, &opts)
-	e.marked = e.plain.WithAttrs([]slog.Attr{mark})
+var encoders = pool.Pool[*encoder]{New: func() *encoder {
+	return &encoder{buf: make([]byte, 0, firstBufferSize), groups: []string{}}
+}}
+
+func getEncoder(s *settings) *encoder {
+	e := encoders.Get()
+	e.settings = s
 	return e
 }
 
-// writeRecord encodes r within s, and gives it to dst in one call.
-func (e *encoder) writeRecord(ctx context.Context, dst io.Writer, s *scope, r *slog.Record) error {
-	e.scope, e.dst = s, dst
-	if !e.replaces {
-		if e.buf = e.stamp.appendTo(e.buf, e.format, r.Time); len(e.buf) > 0 {
-			r.Time = time.Time{}
-		}
+// release gives e back. buf is what e.buf has grown into.
+func (e *encoder) release(buf []byte) {
+	if max(cap(buf), cap(e.scratch), cap(e.prefix)) > maxKeptBytes {
+		return
 	}
-	if len(s.groups) > 0 {
-		for a := range r.Attrs {
-			e.attrs = append(e.attrs, a)
-		}
-		*r = slog.NewRecord(r.Time, r.Level, r.Message, r.PC)
-		r.AddAttrs(e.nest(s.open > 0)...)
+	if cap(buf) > cap(e.buf) {
+		e.buf = buf[:0]
 	}
-	handler := e.plain
-	if len(s.attrs) > 0 {
-		handler = e.marked
-	}
-	err := handler.Handle(ctx, *r)
-	e.reset()
-	return err
+	e.settings, e.groups, e.prefix = nil, e.groups[:0], e.prefix[:0]
+	encoders.Put(e)
 }
 
-// extend returns s with attrs added. It logs them in a record of their own, and
-// keeps only their part of it.
-func (e *encoder) extend(s *scope, attrs []slog.Attr) scope {
-	e.scope, e.muted = s, true
-	for _, a := range attrs {
-		if isEmptyGroup(a) {
-			a.Value = slog.AnyValue(emptyGroup{})
-		}
-		e.attrs = append(e.attrs, a)
+// appendBuiltIns starts a record with its time, level, source and message.
+func (e *encoder) appendBuiltIns(buf []byte, t time.Time, level slog.Level, msg string, pc uintptr) []byte {
+	if e.replaceAttr != nil {
+		return e.appendReplacedBuiltIns(buf, t, level, msg, pc)
 	}
-	handler, ownMark := e.marked, e.replaces || s.open > 0
-	if ownMark {
-		handler = e.plain
-	}
-	var r slog.Record
-	r.AddAttrs(e.nest(ownMark)...)
-	_ = handler.Handle(context.Background(), r) // the error is Write's, which has none without a dst
-
-	extended := *s
-	ending := func(groups int) int { return (groups+1)*len(e.format.closer) + len("\n") }
-	if len(e.buf) > ending(s.open) { // or else every attribute vanished
-		added := e.buf[:len(e.buf)-ending(len(s.groups))]
-		extended.attrs = e.format.join(make([]byte, 0, len(s.attrs)+len(added)), s.attrs, added)
-		extended.open = len(s.groups)
-	}
-	e.reset()
-	return extended
-}
-
-// nest returns e.attrs inside the scope's groups. If marked, a mark comes first
-// in the innermost open one. Each level is built after the last in e.attrs.
-func (e *encoder) nest(marked bool) []slog.Attr {
-	level := 0 // where the current level starts
-	for depth := len(e.scope.groups); ; depth-- {
-		if marked && depth == e.scope.open {
-			e.attrs = append(e.attrs, slog.Attr{})
-			copy(e.attrs[level+1:], e.attrs[level:])
-			e.attrs[level] = mark
-		}
-		members := e.attrs[level:]
-		if depth == 0 {
-			return members
-		}
-		if len(members) > 0 {
-			level = len(e.attrs)
-			e.attrs = append(e.attrs, slog.GroupAttrs(e.scope.groups[depth-1], members...))
-		}
-	}
-}
-
-// Write takes one whole record from slog.
-func (e *encoder) Write(p []byte) (int, error) {
-	s, rest := e.scope, p
 	switch {
-	case e.dst == nil:
-		_, rest = e.cutMark(p)
-		e.buf = append(e.buf, rest...)
-		return len(p), nil
-	case len(e.buf) == 0 && len(s.attrs) == 0:
-		return e.dst.Write(p)
-	case len(e.buf) > 0:
-		rest = p[len(e.format.opener):]
+	case e.format == jsonFormat && t.IsZero():
+		buf = append(buf, '{')
+	case e.format == jsonFormat:
+		buf = e.recordTime.appendJSON(append(buf, `{"time":`...), t)
+	case !t.IsZero():
+		buf = e.recordTime.appendText(append(buf, "time="...), t)
 	}
-	if len(s.attrs) == 0 {
-		e.buf = append(e.buf, rest...)
+	buf = append(buf, describeLevel(level).encoded[e.format]...)
+	if e.addSource {
+		buf = append(buf, callSiteOf(pc).encoded[e.format]...)
+	}
+	if e.format == jsonFormat {
+		return appendJSONString(append(buf, `"msg":`...), msg, ',')
+	}
+	return appendTextString(append(buf, "msg="...), msg, ' ')
+}
+
+// appendReplacedBuiltIns is appendBuiltIns by way of ReplaceAttr.
+func (e *encoder) appendReplacedBuiltIns(buf []byte, t time.Time, level slog.Level, msg string, pc uintptr) []byte {
+	if e.format == jsonFormat {
+		buf = append(buf, '{')
+	}
+	e.inBuiltIns = true
+	if !t.IsZero() {
+		buf, _ = e.appendReplaced(buf, slog.Time(slog.TimeKey, t))
+	}
+	buf, _ = e.appendReplaced(buf, slog.Attr{Key: slog.LevelKey, Value: describeLevel(level).value})
+	if e.addSource {
+		source := callSiteOf(pc).source // a copy, since ReplaceAttr may change it
+		buf, _ = e.appendReplaced(buf, slog.Any(slog.SourceKey, &source))
+	}
+	buf, _ = e.appendReplaced(buf, slog.String(slog.MessageKey, msg))
+	e.inBuiltIns = false
+	return buf
+}
+
+// appendContextAttrs appends what the ContextAttrs option finds in ctx.
+func (e *encoder) appendContextAttrs(ctx context.Context, buf []byte) []byte {
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	if e.fromContext == nil {
+		e.fromContext = make([]slog.Attr, 0, firstContextAttrs)
+	}
+	attrs := e.contextAttrs(ctx, e.fromContext)
+	buf, _ = e.appendAttrs(buf, attrs)
+
+	// attrs may be the program's own slice, so it is neither cleared nor kept.
+	if n := min(len(attrs), maxContextAttrs); n > cap(e.fromContext) {
+		e.fromContext = make([]slog.Attr, 0, n)
 	} else {
-		builtIns, rest := e.cutMark(rest)
-		if s.open > 0 {
-			_, rest = e.cutMark(rest)
-		}
-		e.buf = e.format.join(append(e.buf, builtIns...), s.attrs, rest)
+		clear(e.fromContext[:n])
 	}
-	_, err := e.dst.Write(e.buf)
-	return len(p), err
-}
-
-// cutMark returns what comes before the first mark's key and after its value.
-func (e *encoder) cutMark(p []byte) (before, after []byte) {
-	before, after, _ = bytes.Cut(p, markBytes)
-	_, after, _ = bytes.Cut(after, markBytes) // a group's name may have put the key in quotes
-	quote := len(e.format.quote)
-	return before[:len(before)-quote], after[quote:]
-}
-
-// reset lets go of all that belongs to the caller.
-func (e *encoder) reset() {
-	clear(e.attrs)
-	e.scope, e.dst, e.muted = nil, nil, false
-	e.buf, e.attrs = e.buf[:0], e.attrs[:0]
-	if cap(e.buf) > maxKeptBytes || cap(e.attrs) > maxKeptAttrs {
-		e.buf, e.attrs = nil, nil
-	}
-}
-
-// emptyGroup gets an empty group into a Record, which would discard it. Among
-// the arguments of WithAttrs one has an effect: it opens the enclosing groups.
-type emptyGroup struct{}
-
-func (emptyGroup) LogValue() slog.Value { return slog.GroupValue() }
-
-func isEmptyGroup(a slog.Attr) bool {
-	return a.Value.Kind() == slog.KindGroup && len(a.Value.Group()) == 0
+	return buf
 }

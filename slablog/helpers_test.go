@@ -3,6 +3,7 @@ package slablog_test
 import (
 	"io"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/percore/percore/slablog"
@@ -51,6 +52,8 @@ type valuer func() slog.Value
 
 func (v valuer) LogValue() slog.Value { return v() }
 
+var emptyValuer = valuer(func() slog.Value { return slog.GroupValue() })
+
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
@@ -60,4 +63,36 @@ func withoutTime(groups []string, a slog.Attr) slog.Attr {
 		return slog.Attr{}
 	}
 	return a
+}
+
+func timeless() *slablog.Options {
+	return &slablog.Options{HandlerOptions: slog.HandlerOptions{ReplaceAttr: withoutTime}}
+}
+
+type textError string
+
+func (e textError) Error() string { return string(e) }
+
+func sameLines(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got == want {
+		return
+	}
+	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
+	for i := range min(len(gotLines), len(wantLines)) {
+		if gotLines[i] != wantLines[i] {
+			t.Fatalf("%s, line %d:\n got %s\nwant %s", what, i+1, gotLines[i], wantLines[i])
+		}
+	}
+	t.Fatalf("%s: %d lines, want %d", what, len(gotLines), len(wantLines))
+}
+
+// output returns all that log writes to a new Writer.
+func output(t *testing.T, log func(*slabwriter.Writer)) string {
+	t.Helper()
+	var out strings.Builder
+	w := newWriter(t, &out, slabwriter.Config{})
+	log(w)
+	must(t, w.Close())
+	return out.String()
 }

@@ -1,8 +1,6 @@
 package slablog
 
 import (
-	"bytes"
-	"context"
 	"log/slog"
 	"time"
 )
@@ -24,10 +22,13 @@ func TextDropNotice(dst []byte, records uint64) []byte {
 	return appendNotice(dst, records, textFormat)
 }
 
-func appendNotice(dst []byte, records uint64, f *format) []byte {
-	r := slog.NewRecord(time.Now(), slog.LevelWarn, "log records dropped", 0)
-	r.AddAttrs(slog.Uint64("dropped", records))
-	buf := bytes.NewBuffer(dst)
-	_ = f.newHandler(buf, nil).Handle(context.Background(), r) // a Buffer cannot fail
-	return buf.Bytes()
+func appendNotice(dst []byte, records uint64, f format) []byte {
+	h := Handler{settings: &settings{format: f}}
+	e := getEncoder(h.settings)
+	buf := e.appendBuiltIns(e.buf, time.Now(), slog.LevelWarn, "log records dropped", 0)
+	buf, _ = e.appendAttrs(buf, []slog.Attr{slog.Uint64("dropped", records)})
+	buf = h.endRecord(buf, 0, true)
+	dst = append(dst, buf...)
+	e.release(buf)
+	return dst
 }

@@ -1,0 +1,134 @@
+package slablog
+
+import (
+	"encoding/binary"
+	"log/slog"
+	"math"
+	"strconv"
+	"unicode/utf8"
+)
+
+// appendJSONAttr appends an attribute whose kind is neither a group, Any nor a
+// LogValuer.
+func (e *encoder) appendJSONAttr(buf []byte, a *slog.Attr, kind slog.Kind) []byte {
+	buf = appendJSONString(buf, a.Key, ':')
+	switch kind {
+	case slog.KindString:
+		return appendJSONString(buf, a.Value.String(), ',')
+	case slog.KindInt64:
+		return appendInt(buf, a.Value.Int64(), ',')
+	case slog.KindUint64:
+		return appendUint(buf, a.Value.Uint64(), ',')
+	case slog.KindDuration:
+		return appendInt(buf, int64(a.Value.Duration()), ',')
+	case slog.KindBool:
+		return appendBool(buf, a.Value.Bool(), ',')
+	case slog.KindFloat64:
+		return e.appendJSONFloat(buf, a.Value.Float64())
+	case slog.KindTime:
+		return e.timeCache().appendJSON(buf, a.Value.Time())
+	}
+	return e.appendByMethods(buf, a.Value.Any()) // a kind from a later Go
+}
+
+// appendJSONFloat appends f as encoding/json would, and a comma.
+func (e *encoder) appendJSONFloat(buf []byte, f float64) []byte {
+	switch size := math.Abs(f); {
+	case size == 0 || 1e-6 <= size && size < 1e21:
+		return append(strconv.AppendFloat(buf, f, 'f', -1, 64), ',')
+	case 1e-9 <= size && size < 1e-6: // strconv pads these exponents, as in 1e-07
+		buf = strconv.AppendFloat(buf, f, 'e', -1, 64)
+		return append(buf[:len(buf)-2], buf[len(buf)-1], ',')
+	case size <= math.MaxFloat64:
+		return append(strconv.AppendFloat(buf, f, 'e', -1, 64), ',')
+	}
+	return e.appendByMethods(buf, f) // JSON has no NaN or infinity; this writes the error
+}
+
+// closeJSONObject ends the innermost open object, and appends a comma.
+func closeJSONObject(buf []byte) []byte {
+	if last := len(buf) - 1; buf[last] == ',' {
+		buf = buf[:last]
+	}
+	return append(buf, '}', ',')
+}
+
+// appendJSONString appends s in quotes, and then the byte after.
+//
+// Most strings need no escapes, so it copies s a word at a time, checks each
+// word on the way, and starts again with appendJSONEscaped if one needs care.
+// The last word overlaps the one before it, so that no bytes are left over.
+func appendJSONString(buf []byte, s string, after byte) []byte {
+	start, n := len(buf), len(s)
+	if cap(buf)-start < n+3 {
+		return appendJSONEscaped(buf, s, after) // which grows buf
+	}
+	out := buf[start : start+n+3]
+	var last uint64
+	switch {
+	case n >= 8:
+		for i := 0; i < n-8; i += 8 {
+			word := load64(s[i : i+8])
+			if needEscapes(word) != 0 {
+				return appendJSONEscaped(buf, s, after)
+			}
+			binary.LittleEndian.PutUint64(out[1+i:9+i], word)
+		}
+		last = load64(s[n-8:])
+		binary.LittleEndian.PutUint64(out[n-7:n+1], last)
+	case n >= 4:
+		head, tail := load32(s), load32(s[n-4:])
+		binary.LittleEndian.PutUint32(out[1:5], head)
+		binary.LittleEndian.PutUint32(out[n-3:n+1], tail)
+		last = uint64(head)<<32 | uint64(tail)
+	case n > 0:
+		out[1], out[1+n/2], out[n] = s[0], s[n/2], s[n-1]
+		last = shortWord(s)
+	default:
+		last = plainWord
+	}
+	if needEscapes(last) != 0 {
+		return appendJSONEscaped(buf, s, after)
+	}
+	out[0], out[n+1], out[n+2] = '"', '"', after
+	return buf[:start+n+3]
+}
+
+// appendJSONEscaped is appendJSONString for any string.
+func appendJSONEscaped(buf []byte, s string, after byte) []byte {
+	buf = append(buf, '"')
+	copied := 0 // s[copied:i] goes out as it is, and has not been appended yet
+	for i := 0; i < len(s); {
+		escape, size := "", 1
+		if c := s[i]; c >= utf8.RuneSelf {
+			var r rune
+			switch r, size = utf8.DecodeRuneInString(s[i:]); {
+			case size == 1:
+				escape = slogInvalidUTF8
+			case r == '\u2028': // JavaScript takes these two for line breaks
+				escape = `\u2028`
+			case r == '\u2029':
+				escape = `\u2029`
+			}
+		} else if escape = jsonEscapes[c]; escape == "" {
+			size += plainLength(s[i+1:])
+		}
+		if escape != "" {
+			buf = append(append(buf, s[copied:i]...), escape...)
+			copied = i + size
+		}
+		i += size
+	}
+	return append(append(buf, s[copied:]...), '"', after)
+}
+
+// jsonEscapes has the escape of each ASCII character that needs one.
+var jsonEscapes = func() (escapes [utf8.RuneSelf]string) {
+	const digits = "0123456789abcdef"
+	for c := range ' ' {
+		escapes[c] = `\u00` + string([]byte{digits[c/16], digits[c%16]})
+	}
+	escapes['\t'], escapes['\n'], escapes['\r'] = `\t`, `\n`, `\r`
+	escapes['"'], escapes['\\'] = `\"`, `\\`
+	return escapes
+}()
