@@ -67,8 +67,24 @@ func (e *encoder) appendAnyAsText(buf []byte, value any) ([]byte, error) {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
 		return appendQuoted(buf, asString(v.Bytes()), ' '), nil
 	}
+	if err, ok := value.(error); ok {
+		if _, isFormatter := value.(fmt.Formatter); !isFormatter {
+			return appendTextString(buf, errorText(err), ' '), nil
+		}
+	}
 	e.scratch = fmt.Appendf(e.scratch[:0], "%+v", value)
 	return appendTextString(buf, asString(e.scratch), ' '), nil
+}
+
+// errorText returns what fmt prints for err. Only if its Error method panics
+// does that take fmt, which calls the method again and describes the panic.
+func errorText(err error) (text string) {
+	defer func() {
+		if recover() != nil {
+			text = fmt.Sprintf("%+v", err)
+		}
+	}()
+	return err.Error()
 }
 
 // scratch is a slice that is also an io.Writer.

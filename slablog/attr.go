@@ -3,45 +3,38 @@ package slablog
 import (
 	"log/slog"
 	"strconv"
+	"unsafe"
 )
 
-// appendAttr appends a, and reports whether it counts as a member of the group
-// around it. A group in which nothing counts is left out.
-//
-// Whatever is written counts. So does a group that has no members at all, such
-// as a LogValuer may return, although nothing is written for it. That is slog's
-// rule, and the reason why its JSON sometimes has a "{}".
-func (e *encoder) appendAttr(buf []byte, a *slog.Attr) (_ []byte, counts bool) {
-	kind := a.Value.Kind()
-	if kind == slog.KindLogValuer || e.replaceAttr != nil {
-		return e.appendReplaced(buf, *a)
+// appendAttrs appends attrs. It may append nothing: the zero Attr is left out,
+// and so is a group of which no member is written.
+func (e *encoder) appendAttrs(buf []byte, attrs []slog.Attr) []byte {
+	switch {
+	case e.replaceAttr != nil:
+		for i := range attrs {
+			buf = e.appendReplaced(buf, attrs[i])
+		}
+		return buf
+	case e.format == jsonFormat:
+		return e.appendJSONAttrs(buf, attrs)
 	}
-	return e.appendResolved(buf, a, kind)
+	return e.appendTextAttrs(buf, attrs)
 }
 
-// appendAttrs appends attrs, and reports whether any of them counts.
-func (e *encoder) appendAttrs(buf []byte, attrs []slog.Attr) (_ []byte, anyCounts bool) {
-	for i := range attrs {
-		var counts bool
-		buf, counts = e.appendAttr(buf, &attrs[i])
-		anyCounts = anyCounts || counts
-	}
-	return buf, anyCounts
-}
-
-// appendReplaced is appendAttr for an attribute that LogValue or ReplaceAttr
-// may change.
-func (e *encoder) appendReplaced(buf []byte, a slog.Attr) (_ []byte, counts bool) {
-	kind := resolve(&a.Value)
-	if e.replaceAttr != nil && kind != slog.KindGroup {
+// appendReplaced appends what LogValue and ReplaceAttr make of a.
+func (e *encoder) appendReplaced(buf []byte, a slog.Attr) []byte {
+	if kind := resolve(&a.Value); kind != slog.KindGroup && e.replaceAttr != nil {
 		groups := e.groups
 		if e.inBuiltIns { // slog names no group here, even for the members of a source
 			groups = nil
 		}
 		a = e.replaceAttr(groups, a)
-		kind = resolve(&a.Value)
+		resolve(&a.Value)
 	}
-	return e.appendResolved(buf, &a, kind)
+	if e.format == jsonFormat {
+		return e.appendJSONAttrs(buf, sliceOf(&a))
+	}
+	return e.appendTextAttrs(buf, sliceOf(&a))
 }
 
 // resolve replaces a LogValuer with its value, and returns v's kind. It spares
@@ -54,44 +47,38 @@ func resolve(v *slog.Value) slog.Kind {
 	return v.Kind()
 }
 
-// appendResolved is appendAttr for an attribute in its final form, whose value
-// is of the given kind.
-func (e *encoder) appendResolved(buf []byte, a *slog.Attr, kind slog.Kind) (_ []byte, counts bool) {
-	switch {
-	case kind == slog.KindGroup:
+// appendCompound appends an attribute whose value is not a simple one, such as
+// a string or a number, that each format writes by itself.
+func (e *encoder) appendCompound(buf []byte, a *slog.Attr, kind slog.Kind) []byte {
+	switch kind {
+	case slog.KindGroup:
 		return e.appendGroup(buf, a.Key, a.Value.Group())
-	case kind == slog.KindAny:
-		return e.appendAny(buf, a.Key, a.Value.Any())
-	case e.format == jsonFormat:
-		return e.appendJSONAttr(buf, a, kind), true
+	case slog.KindLogValuer:
+		return e.appendReplaced(buf, *a)
 	}
-	return e.appendTextAttr(buf, a, kind), true
-}
-
-// appendAny is appendAttr for a value that slog has no kind for.
-func (e *encoder) appendAny(buf []byte, key string, value any) (_ []byte, counts bool) {
+	value := a.Value.Any()
 	switch value := value.(type) {
 	case nil:
-		if key == "" { // the zero Attr
-			return buf, false
+		if a.Key == "" { // the zero Attr
+			return buf
 		}
 	case *slog.Source:
-		return e.appendSource(buf, key, value)
+		return e.appendSource(buf, a.Key, value)
 	case slog.Level:
-		return e.appendString(e.appendKey(buf, key), describeLevel(value).name), true
+		return e.appendString(e.appendKey(buf, a.Key), describeLevel(value).name)
 	}
-	return e.appendByMethods(e.appendKey(buf, key), value), true
+	return e.appendByMethods(e.appendKey(buf, a.Key), value)
 }
 
-// appendSource is appendAttr for a position in the source code. In JSON that is
-// a group of the fields that are set, and they pass through ReplaceAttr.
-func (e *encoder) appendSource(buf []byte, key string, s *slog.Source) (_ []byte, counts bool) {
+// appendSource appends a position in the source code. In JSON that is a group
+// of the fields that are set, and they pass through ReplaceAttr.
+func (e *encoder) appendSource(buf []byte, key string, s *slog.Source) []byte {
 	if s == nil || *s == (slog.Source{}) {
-		return buf, false
+		return buf
 	}
 	if e.format == textFormat {
 		e.scratch = strconv.AppendInt(append(append(e.scratch[:0], s.File...), ':'), int64(s.Line), 10)
-		return e.appendString(e.appendKey(buf, key), asString(e.scratch)), true
+		return e.appendString(e.appendKey(buf, key), asString(e.scratch))
 	}
 	fields := make([]slog.Attr, 0, 3)
 	if s.Function != "" {
@@ -106,25 +93,24 @@ func (e *encoder) appendSource(buf []byte, key string, s *slog.Source) (_ []byte
 	return e.appendGroup(buf, key, fields)
 }
 
-// appendGroup is appendAttr for a group. One with no name adds its members to
-// the group around it.
-func (e *encoder) appendGroup(buf []byte, name string, members []slog.Attr) (_ []byte, counts bool) {
-	switch {
-	case len(members) == 0:
-		return buf, true
-	case name == "":
+// appendGroup appends a group. One with no name adds its members to the group
+// around it.
+func (e *encoder) appendGroup(buf []byte, name string, members []slog.Attr) []byte {
+	if name == "" {
 		return e.appendAttrs(buf, members)
 	}
 	start, groups, prefix := len(buf), len(e.groups), len(e.prefix)
-	buf, counts = e.appendAttrs(e.enterGroup(buf, name, false), members)
+	buf = e.enterGroup(buf, name, false)
+	firstMember := len(buf)
+	buf = e.appendAttrs(buf, members)
 	e.groups, e.prefix = e.groups[:groups], e.prefix[:prefix]
 	switch {
-	case !counts:
-		return buf[:start], false
+	case len(buf) == firstMember:
+		return buf[:start]
 	case e.format == jsonFormat:
-		return closeJSONObject(buf), true
+		return closeJSONObject(buf)
 	}
-	return buf, true
+	return buf
 }
 
 // enterGroups puts what follows inside h's groups.
@@ -144,7 +130,7 @@ func (e *encoder) enterGroup(buf []byte, name string, begun bool) []byte {
 	if e.format == textFormat {
 		e.prefix = append(append(e.prefix, name...), '.')
 	} else if !begun {
-		buf = append(appendJSONString(buf, name, ':'), '{')
+		buf = append(appendJSONKey(buf, name), '{')
 	}
 	return buf
 }
@@ -152,7 +138,7 @@ func (e *encoder) enterGroup(buf []byte, name string, begun bool) []byte {
 // appendKey appends all that comes before an attribute's value.
 func (e *encoder) appendKey(buf []byte, key string) []byte {
 	if e.format == jsonFormat {
-		return appendJSONString(buf, key, ':')
+		return appendJSONKey(buf, key)
 	}
 	return e.appendTextKey(buf, key)
 }
@@ -165,13 +151,5 @@ func (e *encoder) appendString(buf []byte, s string) []byte {
 	return appendTextString(buf, s, ' ')
 }
 
-func isEmptyGroup(v slog.Value) bool { return v.Kind() == slog.KindGroup && len(v.Group()) == 0 }
-
-func onlyEmptyGroups(attrs []slog.Attr) bool {
-	for i := range attrs {
-		if !isEmptyGroup(attrs[i].Value) {
-			return false
-		}
-	}
-	return true
-}
+// sliceOf returns a slice of just *a, without the cost of a copy.
+func sliceOf(a *slog.Attr) []slog.Attr { return unsafe.Slice(a, 1) }

@@ -41,14 +41,14 @@ func comparePrograms(t *testing.T, s script) {
 		for _, f := range formats {
 			var got, want bytes.Buffer
 			w := newWriter(t, &got, slabwriter.Config{})
-			wantCalls := s.run(t, f, true, func(o *slablog.Options) slog.Handler {
+			wantCalls := s.run(t, true, func(o *slablog.Options) slog.Handler {
 				h := f.slogs(&want, &o.HandlerOptions)
 				if o.ContextAttrs != nil {
 					h = h.WithAttrs(o.ContextAttrs(t.Context(), nil))
 				}
 				return h
 			})
-			gotCalls := s.run(t, f, false, func(o *slablog.Options) slog.Handler { return f.ours(w, o) })
+			gotCalls := s.run(t, false, func(o *slablog.Options) slog.Handler { return f.ours(w, o) })
 			must(t, w.Flush())
 			f.sameOutput(t, fmt.Sprint("seed ", s.seed), got.String(), want.String())
 			sameLines(t, fmt.Sprint(f.name, " calls of seed ", s.seed), gotCalls, wantCalls)
@@ -81,7 +81,8 @@ func attrsOfNumber(n uint64) []slog.Attr {
 		slog.Uint64("uint", n), slog.Int64("int", i), slog.Int64("negated", -i),
 		slog.Duration("duration", time.Duration(i)), slog.Any("level", slog.Level(i)),
 		slog.Float64("bits", math.Float64frombits(n)), slog.Float64("whole", float64(i)),
-		slog.Float64("cents", float64(i)/100), slog.Float64("millionths", float64(i)/1e6),
+		slog.Float64("cents", float64(i)/100), slog.Float64("billionths", float64(i)/1e9),
+		slog.Float64("negative", -float64(i)/1e4), slog.Float64("product", float64(i)*0.001),
 		slog.Time("nanos", time.Unix(0, i).UTC()), slog.Time("millis", time.UnixMilli(i).In(zone)),
 	}
 }
@@ -111,6 +112,9 @@ func TestNumbers(t *testing.T) {
 		for _, n := range []uint64{power - 1, power, power + 1, 10 * power, 60 * power, 3600 * power} {
 			attrs = append(attrs, attrsOfNumber(n)...)
 		}
+	}
+	for shift := range 64 {
+		attrs = append(attrs, slog.Uint64("below", 1<<shift-1), slog.Uint64("power", 1<<shift))
 	}
 	for i := range 3000 {
 		attrs = append(attrs, attrsOfNumber(random.Uint64()>>(i%64))...)

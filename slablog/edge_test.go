@@ -90,6 +90,7 @@ func TestEmptiedGroup(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		for _, group := range []slog.Attr{
 			slog.Group("auth", slog.Attr{}), slog.Group("auth", "password", "x"), slog.Group("a", slog.Group("b", slog.Attr{})),
+			slog.Group("auth", "lazy", valuer(func() slog.Value { return slog.GroupValue() })),
 		} {
 			got := output(t, func(w *slabwriter.Writer) {
 				h := f.ours(w, opts)
@@ -101,14 +102,6 @@ func TestEmptiedGroup(t *testing.T) {
 			sameLines(t, group.String(), got, strings.Repeat(want[f.name], 4))
 		}
 	})
-}
-
-// slog's text has two spaces here.
-func TestGroupOfAnEmptyValuerAddsNoSpace(t *testing.T) {
-	got := output(t, func(w *slabwriter.Writer) {
-		slog.New(slablog.NewTextHandler(w, timeless())).With(slog.Group("g", "v", emptyValuer), "n", 1).Info("m")
-	})
-	sameLines(t, "output", got, "level=INFO msg=m n=1\n")
 }
 
 func TestSiblingsShareNothing(t *testing.T) {

@@ -1,10 +1,8 @@
 package slablog
 
 import (
-	"context"
 	"encoding/json"
 	"log/slog"
-	"time"
 
 	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/pool"
@@ -56,6 +54,10 @@ type encoder struct {
 	prefix     []byte   // in text, the open groups' names, each with a dot after it
 	inBuiltIns bool     // the time, level, source or message is being written
 
+	// Where the record's own attributes start, and where the groups that begin
+	// for their sake do. endRecord takes those groups back if they stay empty.
+	firstAttr, firstNewGroup int
+
 	// The record's time has its own cache, so that time attributes do not evict it.
 	recordTime, attrTime timeCache
 
@@ -86,66 +88,4 @@ func (e *encoder) release(buf []byte) {
 	}
 	e.settings, e.groups, e.prefix = nil, e.groups[:0], e.prefix[:0]
 	encoders.Put(e)
-}
-
-// appendBuiltIns starts a record with its time, level, source and message.
-func (e *encoder) appendBuiltIns(buf []byte, t time.Time, level slog.Level, msg string, pc uintptr) []byte {
-	if e.replaceAttr != nil {
-		return e.appendReplacedBuiltIns(buf, t, level, msg, pc)
-	}
-	switch {
-	case e.format == jsonFormat && t.IsZero():
-		buf = append(buf, '{')
-	case e.format == jsonFormat:
-		buf = e.recordTime.appendJSON(append(buf, `{"time":`...), t)
-	case !t.IsZero():
-		buf = e.recordTime.appendText(append(buf, "time="...), t)
-	}
-	buf = append(buf, describeLevel(level).encoded[e.format]...)
-	if e.addSource {
-		buf = append(buf, callSiteOf(pc).encoded[e.format]...)
-	}
-	if e.format == jsonFormat {
-		return appendJSONString(append(buf, `"msg":`...), msg, ',')
-	}
-	return appendTextString(append(buf, "msg="...), msg, ' ')
-}
-
-// appendReplacedBuiltIns is appendBuiltIns by way of ReplaceAttr.
-func (e *encoder) appendReplacedBuiltIns(buf []byte, t time.Time, level slog.Level, msg string, pc uintptr) []byte {
-	if e.format == jsonFormat {
-		buf = append(buf, '{')
-	}
-	e.inBuiltIns = true
-	if !t.IsZero() {
-		buf, _ = e.appendReplaced(buf, slog.Time(slog.TimeKey, t))
-	}
-	buf, _ = e.appendReplaced(buf, slog.Attr{Key: slog.LevelKey, Value: describeLevel(level).value})
-	if e.addSource {
-		source := callSiteOf(pc).source // a copy, since ReplaceAttr may change it
-		buf, _ = e.appendReplaced(buf, slog.Any(slog.SourceKey, &source))
-	}
-	buf, _ = e.appendReplaced(buf, slog.String(slog.MessageKey, msg))
-	e.inBuiltIns = false
-	return buf
-}
-
-// appendContextAttrs appends what the ContextAttrs option finds in ctx.
-func (e *encoder) appendContextAttrs(ctx context.Context, buf []byte) []byte {
-	if ctx == nil {
-		ctx = context.Background()
-	}
-	if e.fromContext == nil {
-		e.fromContext = make([]slog.Attr, 0, firstContextAttrs)
-	}
-	attrs := e.contextAttrs(ctx, e.fromContext)
-	buf, _ = e.appendAttrs(buf, attrs)
-
-	// attrs may be the program's own slice, so it is neither cleared nor kept.
-	if n := min(len(attrs), maxContextAttrs); n > cap(e.fromContext) {
-		e.fromContext = make([]slog.Attr, 0, n)
-	} else {
-		clear(e.fromContext[:n])
-	}
-	return buf
 }

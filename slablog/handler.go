@@ -104,44 +104,15 @@ func (h *Handler) Enabled(_ context.Context, level slog.Level) bool {
 // is dropped, but still flushes the records before it.
 func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	e := getEncoder(h.settings)
-	buf := e.appendBuiltIns(e.buf, r.Time, r.Level, r.Message, r.PC)
-	if h.settings.contextAttrs != nil {
-		buf = e.appendContextAttrs(ctx, buf)
-	}
-	buf = append(buf, h.attrs...)
-
-	beforeGroups, hasAttrs := len(buf), false
-	buf = e.enterGroups(buf, h)
+	buf := e.beginRecord(ctx, h, r.Time, r.Level, r.Message, r.PC)
 	r.Attrs(func(a slog.Attr) bool {
-		var counts bool
-		buf, counts = e.appendAttr(buf, &a)
-		hasAttrs = hasAttrs || counts
+		buf = e.appendAttrs(buf, sliceOf(&a))
 		return true
 	})
-	buf = h.endRecord(buf, beforeGroups, hasAttrs)
-
+	buf = e.endRecord(buf, h)
 	err := h.settings.write(r.Level, buf)
 	e.release(buf)
 	return err
-}
-
-// endRecord closes h's groups and the line. If the record has no attributes of
-// its own, it first takes back the groups that began for them, at beforeGroups.
-func (h *Handler) endRecord(buf []byte, beforeGroups int, hasAttrs bool) []byte {
-	open := len(h.groups)
-	if !hasAttrs {
-		buf, open = buf[:beforeGroups], h.begun
-	}
-	if h.settings.format == jsonFormat {
-		for range 1 + open {
-			buf = closeJSONObject(buf)
-		}
-	}
-	if len(buf) == 0 { // text from which ReplaceAttr removed everything
-		return append(buf, '\n')
-	}
-	buf[len(buf)-1] = '\n' // in place of the last separator
-	return buf
 }
 
 // write gives the Writer one whole record.
@@ -170,12 +141,10 @@ func (s *settings) write(level slog.Level, record []byte) error {
 func (h *Handler) WithAttrs(attrs []slog.Attr) slog.Handler { return h.withAttrs(attrs) }
 
 func (h *Handler) withAttrs(attrs []slog.Attr) *Handler {
-	if onlyEmptyGroups(attrs) {
-		return h
-	}
 	e := getEncoder(h.settings)
-	buf, counts := e.appendAttrs(e.enterGroups(e.buf, h), attrs)
-	if counts {
+	buf := e.enterGroups(e.buf, h)
+	firstAttr := len(buf)
+	if buf = e.appendAttrs(buf, attrs); len(buf) > firstAttr {
 		all := append(append(make([]byte, 0, len(h.attrs)+len(buf)), h.attrs...), buf...)
 		h = &Handler{settings: h.settings, attrs: all, groups: h.groups, begun: len(h.groups)}
 	}

@@ -52,8 +52,6 @@ type valuer func() slog.Value
 
 func (v valuer) LogValue() slog.Value { return v() }
 
-var emptyValuer = valuer(func() slog.Value { return slog.GroupValue() })
-
 type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }

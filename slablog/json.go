@@ -8,31 +8,39 @@ import (
 	"unicode/utf8"
 )
 
-// appendJSONAttr appends an attribute whose kind is neither a group, Any nor a
-// LogValuer.
-func (e *encoder) appendJSONAttr(buf []byte, a *slog.Attr, kind slog.Kind) []byte {
-	buf = appendJSONString(buf, a.Key, ':')
-	switch kind {
-	case slog.KindString:
-		return appendJSONString(buf, a.Value.String(), ',')
-	case slog.KindInt64:
-		return appendInt(buf, a.Value.Int64(), ',')
-	case slog.KindUint64:
-		return appendUint(buf, a.Value.Uint64(), ',')
-	case slog.KindDuration:
-		return appendInt(buf, int64(a.Value.Duration()), ',')
-	case slog.KindBool:
-		return appendBool(buf, a.Value.Bool(), ',')
-	case slog.KindFloat64:
-		return e.appendJSONFloat(buf, a.Value.Float64())
-	case slog.KindTime:
-		return e.timeCache().appendJSON(buf, a.Value.Time())
+// appendJSONAttrs appends attributes that need no call of ReplaceAttr.
+func (e *encoder) appendJSONAttrs(buf []byte, attrs []slog.Attr) []byte {
+	for i := range attrs {
+		a := &attrs[i]
+		switch kind := a.Value.Kind(); kind {
+		case slog.KindString:
+			buf = appendJSONString(appendJSONKey(buf, a.Key), a.Value.String(), ',')
+		case slog.KindInt64:
+			buf = appendInt(appendJSONKey(buf, a.Key), a.Value.Int64(), ',')
+		case slog.KindUint64:
+			buf = appendUint(appendJSONKey(buf, a.Key), a.Value.Uint64(), ',')
+		case slog.KindDuration:
+			buf = appendInt(appendJSONKey(buf, a.Key), int64(a.Value.Duration()), ',')
+		case slog.KindBool:
+			buf = appendBool(appendJSONKey(buf, a.Key), a.Value.Bool(), ',')
+		case slog.KindFloat64:
+			buf = e.appendJSONFloat(appendJSONKey(buf, a.Key), a.Value.Float64())
+		case slog.KindTime:
+			buf = e.timeCache().appendJSON(appendJSONKey(buf, a.Key), a.Value.Time())
+		default:
+			buf = e.appendCompound(buf, a, kind)
+		}
 	}
-	return e.appendByMethods(buf, a.Value.Any()) // a kind from a later Go
+	return buf
 }
+
+func appendJSONKey(buf []byte, key string) []byte { return appendJSONString(buf, key, ':') }
 
 // appendJSONFloat appends f as encoding/json would, and a comma.
 func (e *encoder) appendJSONFloat(buf []byte, f float64) []byte {
+	if buf, ok := appendShortDecimal(buf, f, ','); ok {
+		return buf
+	}
 	switch size := math.Abs(f); {
 	case size == 0 || 1e-6 <= size && size < 1e21:
 		return append(strconv.AppendFloat(buf, f, 'f', -1, 64), ',')

@@ -71,22 +71,8 @@ func (l *Logger) log(ctx context.Context, level slog.Level, msg string, attrs []
 	}
 
 	e := getEncoder(h.settings)
-	buf := e.appendBuiltIns(e.buf, time.Now(), level, msg, pc[0])
-	if h.settings.contextAttrs != nil {
-		buf = e.appendContextAttrs(ctx, buf)
-	}
-	buf = append(buf, h.attrs...)
-
-	beforeGroups, hasAttrs := len(buf), false
-	buf = e.enterGroups(buf, h)
-	for i := range attrs {
-		var counts bool
-		buf, counts = e.appendAttr(buf, &attrs[i])
-		// A slog.Record would have discarded an empty group.
-		hasAttrs = hasAttrs || counts && !isEmptyGroup(attrs[i].Value)
-	}
-	buf = h.endRecord(buf, beforeGroups, hasAttrs)
-
+	buf := e.beginRecord(ctx, h, time.Now(), level, msg, pc[0])
+	buf = e.endRecord(e.appendAttrs(buf, attrs), h)
 	_ = h.settings.write(level, buf)
 	e.release(buf)
 }

@@ -1,6 +1,7 @@
 package slablog
 
 import (
+	"context"
 	"log/slog"
 	"time"
 )
@@ -23,11 +24,10 @@ func TextDropNotice(dst []byte, records uint64) []byte {
 }
 
 func appendNotice(dst []byte, records uint64, f format) []byte {
-	h := Handler{settings: &settings{format: f}}
+	h := &Handler{settings: &settings{format: f}}
 	e := getEncoder(h.settings)
-	buf := e.appendBuiltIns(e.buf, time.Now(), slog.LevelWarn, "log records dropped", 0)
-	buf, _ = e.appendAttrs(buf, []slog.Attr{slog.Uint64("dropped", records)})
-	buf = h.endRecord(buf, 0, true)
+	buf := e.beginRecord(context.Background(), h, time.Now(), slog.LevelWarn, "log records dropped", 0)
+	buf = e.endRecord(e.appendAttrs(buf, []slog.Attr{slog.Uint64("dropped", records)}), h)
 	dst = append(dst, buf...)
 	e.release(buf)
 	return dst

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,7 +32,6 @@ type program struct {
 	// slog mishandles a group that loses all its members. Such a group must
 	// leave no trace, so the run that gives the expected output leaves it out.
 	isReference bool
-	isJSON      bool
 	replaces    bool // there is a ReplaceAttr, which removes "secret"
 
 	handlers []slog.Handler
@@ -40,9 +40,8 @@ type program struct {
 }
 
 // run returns a list of the calls that the handler made to the program's code.
-func (s script) run(t *testing.T, f format, isReference bool, newHandler func(*slablog.Options) slog.Handler) (calls string) {
+func (s script) run(t *testing.T, isReference bool, newHandler func(*slablog.Options) slog.Handler) (calls string) {
 	p := &program{script: s, t: t, rand: rand.New(rand.NewPCG(s.seed, 0)), isReference: isReference, state: map[string]int{}}
-	p.isJSON = f.name == "json"
 	var opts slablog.Options
 	opts.Level = slog.Level(math.MinInt)
 	opts.AddSource = p.intN(4) == 0
@@ -125,19 +124,13 @@ func (p *program) attrs(depth int) []slog.Attr {
 		case kind == 0: // the zero Attr
 		case kind == 1:
 			attrs[i] = slog.String("secret", "x")
-		case kind == 2:
-			attrs[i] = slog.Group("empty")
-		case kind == 3:
+		case kind <= 3:
 			if group := p.vanishingGroup(); !p.isReference {
 				attrs[i] = group
 			}
 		case kind <= 5 && depth < 3:
-			kept := slog.Int("kept", 1)
-			if p.isJSON && p.intN(2) == 0 { // slog may write "{}" for this; its text may get a stray space
-				kept.Value = slog.AnyValue(emptyValuer)
-			}
-			before, after := p.attrs(depth+1), p.attrs(3)
-			attrs[i] = slog.GroupAttrs(p.string(), append(append(before, kept), after...)...)
+			members := slices.Concat(p.attrs(depth+1), []slog.Attr{slog.Int("kept", 1)}, p.attrs(3))
+			attrs[i] = slog.GroupAttrs(p.string(), members...)
 		default:
 			attrs[i] = slog.Any(pick(p, p.string(), p.string(), "shout", "expand"), p.value())
 		}
@@ -146,8 +139,8 @@ func (p *program) attrs(depth int) []slog.Attr {
 }
 
 func (p *program) vanishingGroup() slog.Attr {
-	members := make([]slog.Attr, 1+p.intN(2))
-	if p.replaces && p.intN(2) == 0 {
+	members := make([]slog.Attr, p.intN(3))
+	if p.replaces && len(members) > 0 && p.intN(2) == 0 {
 		members[0] = slog.String("secret", "x")
 	}
 	group := slog.GroupAttrs(p.string(), members...)
@@ -170,7 +163,6 @@ func (p *program) value() any {
 		strings.Repeat("long ", pick(p, 1, 1, 1, 10, 300)), p.state,
 		marshaler{p, nil}, marshaler{p, textError(p.string())}, marshaler{p, errPanics}, (*marshaler)(nil),
 		lazily(func() slog.Value { return slog.IntValue(p.state["step"]) }),
-		lazily(func() slog.Value { return slog.GroupValue() }),
 		lazily(func() slog.Value { return slog.GroupValue(slog.Any("state", p.state)) }),
 		lazily(func() slog.Value {
 			p.log(pick(p, p.handlers...), []slog.Attr{slog.Bool("nested", true)})

@@ -35,8 +35,8 @@ func needQuotes(word uint64) uint64 {
 	return (word | below(word, ' '+1) | equal(word, '"') | equal(word, '=')) & topBits
 }
 
-// plainLength returns how many bytes at the start of s need no escape in either
-// format. It may stop up to seven bytes short of the end of s.
+// plainLength returns how many bytes at the start of s are ASCII that needs no
+// escape in either format.
 func plainLength(s string) int {
 	const del = 0x7f // which only text escapes
 	n := 0
@@ -45,6 +45,9 @@ func plainLength(s string) int {
 		if marks := needEscapes(word) | equal(word, del)&topBits; marks != 0 {
 			return n + bits.TrailingZeros64(marks)/8
 		}
+	}
+	for n < len(s) && ' ' <= s[n] && s[n] < del && s[n] != '"' && s[n] != '\\' {
+		n++
 	}
 	return n
 }

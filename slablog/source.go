@@ -30,7 +30,7 @@ func callSiteOf(pc uintptr) *callSite {
 	site := &callSite{source: *source}
 	for f := range formats {
 		e := getEncoder(&settings{format: f})
-		site.encoded[f], _ = e.appendSource(nil, slog.SourceKey, source)
+		site.encoded[f] = e.appendSource(nil, slog.SourceKey, source)
 		e.release(e.buf)
 	}
 	callSites.Store(pc, site)

@@ -7,27 +7,38 @@ import (
 	"unicode/utf8"
 )
 
-// appendTextAttr appends an attribute whose kind is neither a group, Any nor a
-// LogValuer.
-func (e *encoder) appendTextAttr(buf []byte, a *slog.Attr, kind slog.Kind) []byte {
-	buf = e.appendTextKey(buf, a.Key)
-	switch kind {
-	case slog.KindString:
-		return appendTextString(buf, a.Value.String(), ' ')
-	case slog.KindInt64:
-		return appendInt(buf, a.Value.Int64(), ' ')
-	case slog.KindUint64:
-		return appendUint(buf, a.Value.Uint64(), ' ')
-	case slog.KindDuration:
-		return append(append(buf, a.Value.Duration().String()...), ' ')
-	case slog.KindBool:
-		return appendBool(buf, a.Value.Bool(), ' ')
-	case slog.KindFloat64:
-		return append(strconv.AppendFloat(buf, a.Value.Float64(), 'g', -1, 64), ' ')
-	case slog.KindTime:
-		return e.timeCache().appendText(buf, a.Value.Time())
+// appendTextAttrs appends attributes that need no call of ReplaceAttr.
+func (e *encoder) appendTextAttrs(buf []byte, attrs []slog.Attr) []byte {
+	for i := range attrs {
+		a := &attrs[i]
+		switch kind := a.Value.Kind(); kind {
+		case slog.KindString:
+			buf = appendTextString(e.appendTextKey(buf, a.Key), a.Value.String(), ' ')
+		case slog.KindInt64:
+			buf = appendInt(e.appendTextKey(buf, a.Key), a.Value.Int64(), ' ')
+		case slog.KindUint64:
+			buf = appendUint(e.appendTextKey(buf, a.Key), a.Value.Uint64(), ' ')
+		case slog.KindDuration:
+			buf = append(append(e.appendTextKey(buf, a.Key), a.Value.Duration().String()...), ' ')
+		case slog.KindBool:
+			buf = appendBool(e.appendTextKey(buf, a.Key), a.Value.Bool(), ' ')
+		case slog.KindFloat64:
+			buf = appendTextFloat(e.appendTextKey(buf, a.Key), a.Value.Float64())
+		case slog.KindTime:
+			buf = e.timeCache().appendText(e.appendTextKey(buf, a.Key), a.Value.Time())
+		default:
+			buf = e.appendCompound(buf, a, kind)
+		}
 	}
-	return e.appendByMethods(buf, a.Value.Any()) // a kind from a later Go
+	return buf
+}
+
+// appendTextFloat appends the shortest text that reads back as f, and a space.
+func appendTextFloat(buf []byte, f float64) []byte {
+	if buf, ok := appendShortDecimal(buf, f, ' '); ok {
+		return buf
+	}
+	return append(strconv.AppendFloat(buf, f, 'g', -1, 64), ' ')
 }
 
 // appendTextKey appends the open groups' names, key and an equals sign. If any

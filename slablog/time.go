@@ -1,8 +1,6 @@
 package slablog
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"time"
 )
@@ -53,12 +51,7 @@ func (c *timeCache) appendJSON(buf []byte, t time.Time) []byte {
 	if !c.holds(t) && !c.fill(t) {
 		return appendJSONString(buf, yearError, ',')
 	}
-	buf = append(append(buf, '"'), c.seconds[:]...)
-	if nanos := uint32(t.Nanosecond()); nanos != 0 {
-		digits := eightDigits(nanos % 1e8)
-		buf = binary.LittleEndian.AppendUint64(append(buf, '.', '0'+byte(nanos/1e8)), digits|zeroDigits)
-		buf = buf[:len(buf)-bits.LeadingZeros64(digits)/8] // drops the zeros at the end
-	}
+	buf = appendFraction(append(append(buf, '"'), c.seconds[:]...), uint32(t.Nanosecond()))
 	return append(c.appendZone(buf), '"', ',')
 }
 
