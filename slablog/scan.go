@@ -1,9 +1,6 @@
 package slablog
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
 // This file checks strings eight bytes at a time. A word is eight bytes in a
 // uint64, with the first in the low bits on every platform.
@@ -24,15 +21,19 @@ func equal(word uint64, c byte) uint64 { return below(word^(uint64(c)*eachByte),
 
 // needEscapes marks the bytes that may need an escape in JSON: control
 // characters, quotes, backslashes and all that is not ASCII.
+//
+// XOR with 2 swaps the quote with the space and keeps control characters below
+// both, so one subtraction finds them and the quote. A byte that is not ASCII
+// keeps its top bit through at least one of the two subtractions.
 func needEscapes(word uint64) uint64 {
-	return (word | below(word, ' ') | equal(word, '"') | equal(word, '\\')) & topBits
+	return (below(word^(2*eachByte), ' '+1) | equal(word, '\\')) & topBits
 }
 
 // needQuotes marks the bytes that may put a key or value of a text record in
-// quotes: control characters, spaces, quotes, equals signs and all that is not
-// ASCII.
+// quotes: control characters, spaces, quotes, equals signs and, as above, all
+// that is not ASCII.
 func needQuotes(word uint64) uint64 {
-	return (word | below(word, ' '+1) | equal(word, '"') | equal(word, '=')) & topBits
+	return (below(word, ' '+1) | equal(word, '"') | equal(word, '=')) & topBits
 }
 
 // plainLength returns how many bytes at the start of s are ASCII that needs no
@@ -77,7 +78,14 @@ func shortWord(s string) uint64 {
 }
 
 // load64 returns the first eight bytes of s. It compiles to one load.
-func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
+func load64(s string) uint64 {
+	s = s[:8]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
 
 // load32 returns the first four bytes of s.
-func load32(s string) uint32 { return binary.LittleEndian.Uint32([]byte(s[:4])) }
+func load32(s string) uint32 {
+	s = s[:4]
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
+}
