@@ -10,8 +10,10 @@ require (
 	github.com/jackc/puddle/v2 v2.2.4
 	github.com/klauspost/cpuid/v2 v2.4.2
 	github.com/libp2p/go-buffer-pool v0.1.0
+	github.com/lmittmann/tint v1.2.1
 	github.com/mitchellh/go-wordwrap v1.0.1
 	github.com/petermattis/goid v0.0.0-20261109124353-7cfa343ad0ab
+	github.com/phuslu/log v1.0.121
 	github.com/rs/zerolog v1.35.1
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/percore/percore v0.0.0-00010101000000-000000000000

@@ -1,99 +1,104 @@
 package experiments
 
 import (
-	"bytes"
-	"context"
-	"fmt"
-	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 
 	"github.com/percore/percore/lab/measure"
-	"github.com/percore/percore/lab/rivals/writers"
-	"github.com/percore/percore/slablog"
-	"github.com/percore/percore/slabwriter"
 )
 
 const (
-	slogOverZap = "slog+zap"
-	slogDirect  = "slog+file"
-	slogOurs    = "slablog"
+	slogOverZap       = "slog+zap"
+	slogDirect        = "slog+file"
+	slogOverSlabs     = "slog+slabwriter"
+	slogNoHandler     = "slog+nothing"
+	slogPhusluHandler = "slog+phuslu"
+	slogOurs          = "slablog"
+	slogOurLogger     = "slablog.Logger"
+	slogZap           = "zap"
+	slogZerolog       = "zerolog"
+	slogPhuslu        = "phuslu"
 )
 
-// Slog compares slablog with slog's own handler over other writers.
+// Slog compares slablog with slog's own handlers and with the fast loggers.
 func Slog() measure.Experiment {
+	var (
+		oneAndTen = []int{1, 10}
+		source    = slog.HandlerOptions{AddSource: true}
+		replace   = slog.HandlerOptions{ReplaceAttr: slogRedact}
+	)
 	return measure.Experiment{
 		Name:  "slog",
-		Title: "slablog against slog's JSON handler",
-		About: "Every contender encodes with slog's JSON handler, which takes most of the time. slablog saves its " +
-			"shared mutex and most of the timestamp's cost. Records go to a file: slog+zap writes through zap's buffered writer, " +
-			"and slog+file through nothing. A round starts warm and includes " +
-			"draining and closing, nobody calls fsync, and the file's lines are counted afterwards.",
+		Title: "slablog against slog, zap, zerolog and phuslu/log",
+		About: "Every logger writes the same fields to a file, a timestamp included. The peers write through zap's " +
+			"buffered writer, and zerolog and phuslu keep their cheaper timestamps, of seconds and milliseconds. " +
+			"slablog and the names that start with slog+ are handlers under slog.Logger: slog's own on zap's writer, " +
+			"on the bare file and on slabwriter; phuslu/log's; and one that does nothing, which is the limit for any " +
+			"handler. A round starts with a new writer and includes draining and closing it. Nobody calls fsync, and " +
+			"the file's lines are counted afterwards. A longer -time shows the sustained speed.",
 		Workloads: []measure.Workload{{
 			Name: "record", About: "Log a record of five attributes",
-			Goroutines: []int{1, 10, 1000}, Contenders: slogContenders(slogLog),
+			Goroutines: []int{1, 10, 1000},
+			Contenders: append(slogRecord.handlers(slog.HandlerOptions{}),
+				slogRecord.phusluHandler(),
+				slogRecord.slogHandler(slogDirect, slogUnbuffered),
+				slogRecord.slogHandler(slogOverSlabs, slogSlabs(slogDefaultConfig)),
+				slogRecord.noHandler(),
+				slogRecord.logger(slogOurLogger, slogDefaultConfig),
+				slogRecord.contender(slogZap, slogZapBuffer, slogZapRecord),
+				slogRecord.contender(slogZerolog, slogZapBuffer, slogZerologRecord),
+				slogRecord.contender(slogPhuslu, slogZapBuffer, slogPhusluRecord),
+			),
+		}, {
+			Name: "cold", About: "Log only 2,000 such records, so that starting and closing the writer weigh heavily",
+			Goroutines: oneAndTen, Ops: 2000,
+			Contenders: append(slogRecord.handlers(slog.HandlerOptions{}),
+				slogRecord.logger(slogOurLogger, slogDefaultConfig),
+				slogRecord.contender(slogZerolog, slogZapBuffer, slogZerologRecord),
+				slogRecord.contender(slogPhuslu, slogZapBuffer, slogPhusluRecord),
+			),
+		}, {
+			Name: "mixed", About: "Log key-value arguments in a group after With: a float, an error, quotes and non-ASCII text",
+			Goroutines: oneAndTen, Contenders: append(slogMixed.handlers(slog.HandlerOptions{}), slogMixed.phusluHandler()),
+		}, {
+			Name: "text", About: "Log the record of five attributes as text",
+			Goroutines: oneAndTen, Contenders: slogRecord.textHandlers(),
+		}, {
+			Name: "source", About: "Log that record with AddSource",
+			Goroutines: oneAndTen, Contenders: slogRecord.handlers(source),
+		}, {
+			Name: "replace", About: "Log that record with a ReplaceAttr that renames one key and looks for a password",
+			Goroutines: oneAndTen, Contenders: slogRecord.handlers(replace),
 		}, {
 			Name: "request", About: "Derive a logger with two attributes, and log that record once",
-			Goroutines: []int{10}, Contenders: slogContenders(func(logger *slog.Logger, seq int) {
-				slogLog(logger.With("request", "5f1c9a7e", "user", seq), seq)
-			}),
+			Goroutines: oneAndTen,
+			Contenders: append(slogRequest.handlers(slog.HandlerOptions{}),
+				slogRequest.slogHandler(slogDirect, slogUnbuffered),
+				slogRequest.slogHandler(slogOverSlabs, slogSlabs(slogDefaultConfig)),
+				slogRequest.logger(slogOurLogger, slogDefaultConfig),
+			),
+		}, {
+			Name: "disabled", About: "Log that record at a level that is turned off",
+			Goroutines: []int{1},
+			Contenders: append(slogDisabled.handlers(slog.HandlerOptions{}), slogDisabled.logger(slogOurLogger, slogDefaultConfig)),
 		}},
 		Claims: []measure.Claim{
-			speedGoal("record", 10, slogOurs, slogOverZap, 1.1),
-			speedGoal("record", 10, slogOurs, slogDirect, 2),
+			speedGoal("record", 1, slogOurs, slogOverZap, 1.9),
+			speedGoal("record", 10, slogOurs, slogOverZap, 1.8),
+			speedGoal("record", 10, slogOurs, slogPhusluHandler, 1.2),
+			speedGoal("mixed", 1, slogOurs, slogOverZap, 1.7),
+			speedGoal("mixed", 10, slogOurs, slogOverZap, 1.7),
+			speedGoal("text", 1, slogOurs, slogOverZap, 1.7),
+			speedGoal("text", 10, slogOurs, slogOverZap, 1.7),
+			speedGoal("source", 1, slogOurs, slogOverZap, 1.5),
+			speedGoal("source", 10, slogOurs, slogOverZap, 1.5),
+			speedGoal("replace", 1, slogOurs, slogOverZap, 1.5),
+			speedGoal("replace", 10, slogOurs, slogOverZap, 1.5),
+			speedGoal("request", 1, slogOurs, slogOverZap, 1.5),
+			speedGoal("request", 10, slogOurs, slogOverZap, 1.5),
+			speedGoal("record", 1, slogOurLogger, slogZerolog, 1.4),
+			speedGoal("record", 10, slogOurLogger, slogZerolog, 1.4),
+			speedGoal("record", 10, slogOurLogger, slogPhuslu, 1.1),
+			speedGoal("disabled", 1, slogOurLogger, slogOverZap, 1),
 		},
-	}
-}
-
-func slogLog(logger *slog.Logger, seq int) {
-	logger.LogAttrs(context.Background(), slog.LevelInfo, "the request was served",
-		slog.String("method", "GET"), slog.String("path", "/api/v1/orders/recent"),
-		slog.Int("status", 200+seq%5), slog.Int("bytes", 10_000+seq%65536), slog.Bool("cached", true))
-}
-
-type slogUnbuffered struct{ io.Writer }
-
-func (slogUnbuffered) Close() error { return nil }
-
-func slogContenders(op func(logger *slog.Logger, seq int)) []measure.Contender {
-	slogs := func(w io.Writer) slog.Handler { return slog.NewJSONHandler(w, nil) }
-	ours := func(w io.Writer) slog.Handler { return slablog.NewJSONHandler(w.(*slabwriter.Writer), nil) }
-	zap := func(dst io.Writer) (io.WriteCloser, error) { return writers.NewZap(dst), nil }
-	direct := func(dst io.Writer) (io.WriteCloser, error) { return slogUnbuffered{dst}, nil }
-	slab := func(dst io.Writer) (io.WriteCloser, error) { return slabwriter.NewWriter(dst, slabwriter.Config{}) }
-	return []measure.Contender{
-		{Name: slogOverZap, Run: slogRound(zap, slogs, op)},
-		{Name: slogDirect, Run: slogRound(direct, slogs, op)},
-		{Name: "slog+slabwriter", Ours: true, Run: slogRound(slab, slogs, op)},
-		{Name: slogOurs, Ours: true, Run: slogRound(slab, ours, op)},
-	}
-}
-
-func slogRound(open slabsOpener, handler func(io.Writer) slog.Handler, op func(*slog.Logger, int)) func(*measure.Round) {
-	return func(r *measure.Round) {
-		path := filepath.Join(r.Dir(), "records")
-		file, err := os.Create(path)
-		if !r.Check(err) {
-			return
-		}
-		defer file.Close()
-		warmUp := newWritersWarmUp(file) // which also hides the file's Sync
-		w, err := open(warmUp)
-		if !r.Check(err) {
-			return
-		}
-		warmUp.run(r, w)
-		logger := slog.New(handler(w))
-		r.ParallelThen(func(_, n int) {
-			for seq := range n {
-				op(logger, seq)
-			}
-		}, func() { r.Check(w.Close()) })
-
-		written, err := os.ReadFile(path)
-		if lines := bytes.Count(written, []byte("\n")); r.Check(err) && lines != r.N {
-			r.Check(fmt.Errorf("%d of %d records were delivered", lines, r.N))
-		}
 	}
 }
