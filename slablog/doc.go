@@ -11,7 +11,7 @@
 // the Writer before the program exits.
 //
 // The output differs from slog's only where slog's is wrong. A group that loses
-// all its members does not disturb what follows it, and in JSON a time with a
-// year outside 0 to 9999 is an error string and nothing more. So every JSON
-// record is one line of valid JSON.
+// all its members leaves no trace, and in JSON a time with a year outside 0 to
+// 9999 is an error string and nothing more. So every JSON record is one line of
+// valid JSON.
 package slablog

@@ -1,6 +1,7 @@
 package slablog_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"log/slog"
@@ -17,8 +18,84 @@ func Example() {
 	}
 	defer w.Close() // delivers what is still queued
 
-	logger := slog.New(slablog.NewJSONHandler(w, nil))
-	logger.With("request", 7).Info("served", "status", 200)
+	slog.SetDefault(slog.New(slablog.NewJSONHandler(w, nil)))
+	slog.Info("served", "status", 200)
+}
+
+// After SetDefault, package log writes at the Info level, so log.Fatal would
+// exit with its line still queued. At the Error level each line is flushed.
+func Example_logFatal() {
+	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	slog.SetDefault(slog.New(slablog.NewJSONHandler(w, nil)))
+	slog.SetLogLoggerLevel(slog.LevelError)
+
+	log.Fatal("this line is delivered")
+}
+
+func ExampleLogger() {
+	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Close()
+	var opts slablog.Options
+	opts.ReplaceAttr = func(_ []string, a slog.Attr) slog.Attr {
+		if a.Key == slog.TimeKey { // so that the output is always the same
+			return slog.Attr{}
+		}
+		return a
+	}
+	handler, ctx := slablog.NewJSONHandler(w, &opts), context.Background()
+
+	access := slablog.NewLogger(handler).With(slog.String("log", "access"))
+	access.Info(ctx, "served", slog.String("path", "/orders"), slog.Int("status", 200))
+
+	slog.New(access.Handler()).Info("for code that wants a slog.Logger")
+	// Output:
+	// {"level":"INFO","msg":"served","log":"access","path":"/orders","status":200}
+	// {"level":"INFO","msg":"for code that wants a slog.Logger","log":"access"}
+}
+
+// Every record that is logged with a request's context gets its trace id.
+func ExampleOptions_contextAttrs() {
+	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Close()
+
+	type traceKey struct{}
+	logger := slog.New(slablog.NewJSONHandler(w, &slablog.Options{
+		ContextAttrs: func(ctx context.Context, attrs []slog.Attr) []slog.Attr {
+			if id, ok := ctx.Value(traceKey{}).(string); ok {
+				attrs = append(attrs, slog.String("trace_id", id))
+			}
+			return attrs
+		},
+	}))
+
+	ctx := context.WithValue(context.Background(), traceKey{}, "4bf92f35")
+	logger.WithGroup("db").InfoContext(ctx, "query", "rows", 3)
+}
+
+// A LevelVar changes the level while the program runs.
+func ExampleOptions_level() {
+	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Close()
+
+	var level slog.LevelVar // starts at Info
+	logger := slog.New(slablog.NewTextHandler(w, &slablog.Options{
+		HandlerOptions: slog.HandlerOptions{Level: &level},
+	}))
+	logger.Debug("hidden")
+	level.Set(slog.LevelDebug) // from any goroutine, such as an admin endpoint's
+	logger.Debug("shown")
 }
 
 // A service that sheds records rather than wait for its log, and says so there.

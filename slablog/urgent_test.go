@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"log"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -48,6 +49,20 @@ func TestLastErrorAfterClose(t *testing.T) {
 level=ERROR msg="by Logger"
 level=ERROR msg=""
 `)
+}
+
+// log.Fatal exits as soon as its line is written.
+func TestPackageLogAtErrorLevelIsFlushed(t *testing.T) {
+	defer log.SetFlags(log.Flags())
+	defer log.SetOutput(log.Writer())
+	defer slog.SetDefault(slog.Default())
+	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError))
+
+	var out bytes.Buffer
+	w := newWriter(t, &out, slabwriter.Config{FlushInterval: time.Hour})
+	slog.SetDefault(slog.New(slablog.NewTextHandler(w, timeless())))
+	log.Print("goodbye")
+	sameLines(t, "output", out.String(), "level=ERROR msg=goodbye\n")
 }
 
 // The destination's ErrClosed is not the Writer's refusal.
