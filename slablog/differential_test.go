@@ -132,7 +132,7 @@ func TestNumbers(t *testing.T) {
 // encoder's buffer, and makes the buffer grow there.
 func TestEveryPlaceInTheBuffer(t *testing.T) {
 	attrs := append(attrsOfText("né \"x\""), attrsOfNumber(1_234_567_890)...)
-	for padding := 0; padding < 1100; padding += 1 + padding/1024 {
+	for padding := range 1100 {
 		slablog.ForgetEncoders()
 		compareAttrs(t, "m", []slog.Attr{slog.Group("", slog.String("p", strings.Repeat("x", padding)), slog.GroupAttrs("", attrs...))})
 	}
