@@ -3,54 +3,42 @@ package slablog
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
-	"strconv"
 )
 
-// zeroDigits turns a word of numbers from 0 to 9 into their characters.
-const zeroDigits = '0' * eachByte
-
-// eightDigits returns the decimal digits of n, which is below 1e8, as a word of
-// numbers from 0 to 9. The most significant is first, and zeros pad the front.
-//
-// It splits n into two halves of four digits, then both halves at once into
-// pairs, then all four pairs at once into digits. A multiplication and a shift
-// stand in for each division, and are exact for numbers this small.
-func eightDigits(n uint32) uint64 {
-	halves := uint64(n/1e4) | uint64(n%1e4)<<32
-	hundreds := (halves * 5243 >> 19) & 0x0000007f_0000007f
-	pairs := hundreds | (halves-100*hundreds)<<16
-	tens := (pairs * 103 >> 10) & 0x000f_000f_000f_000f
-	return tens | (pairs-10*tens)<<8
-}
+// threeDigits has the text of each number below 1,000, padded with zeros in
+// front. The first digit is in the low bits.
+var threeDigits = func() (table [1000]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = ('0' + n/100) | ('0'+n/10%10)<<8 | ('0'+n%10)<<16
+	}
+	return table
+}()
 
 // appendUint appends n in decimal, and then the byte after.
 func appendUint(buf []byte, n uint64, after byte) []byte {
 	switch {
-	case n >= 1e16:
-		return append(strconv.AppendUint(buf, n, 10), after)
-	case n >= 1e8:
-		buf = appendUint(buf, n/1e8, 0)
-		buf = binary.LittleEndian.AppendUint64(buf[:len(buf)-1], eightDigits(uint32(n%1e8))|zeroDigits)
-		return append(buf, after)
+	case n < 1e3:
+		return appendLeadingDigits(buf, n, after)
+	case n < 1e6:
+		buf = appendLeadingDigits(buf, n/1e3, 0)
+	default:
+		buf = appendUint(buf, n/1e3, 0)
 	}
-	// The length comes from n and not from its digits, so that the processor can
-	// go on with the record while it works those out.
-	padding := 8 - decimalLength(uint32(n))
-	buf = binary.LittleEndian.AppendUint64(buf, (eightDigits(uint32(n))|zeroDigits)>>(8*padding&63))
-	return append(buf[:len(buf)-padding], after)
+	return binary.LittleEndian.AppendUint32(buf[:len(buf)-1], threeDigits[n%1e3]|uint32(after)<<24)
 }
 
-// decimalLength returns how many digits n has.
-func decimalLength(n uint32) int {
-	length := bits.Len32(n) * 1233 >> 12 // times log10(2): right, or one too low
-	if n >= leastWithMoreDigits[length] {
-		length++
+// appendLeadingDigits is appendUint for n below 1,000.
+func appendLeadingDigits(buf []byte, n uint64, after byte) []byte {
+	zeros := 0
+	if n < 100 {
+		zeros++
 	}
-	return length
+	if n < 10 {
+		zeros++
+	}
+	buf = binary.LittleEndian.AppendUint32(buf, (threeDigits[n]|uint32(after)<<24)>>(8*zeros))
+	return buf[:len(buf)-zeros]
 }
-
-var leastWithMoreDigits = [...]uint32{0, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
 // appendFraction appends a point and nine digits for billionths, which is below
 // 1e9, less the zeros at the end. It appends nothing for 0.
@@ -58,12 +46,14 @@ func appendFraction(buf []byte, billionths uint32) []byte {
 	if billionths == 0 {
 		return buf
 	}
-	digits := eightDigits(billionths % 1e8)
-	buf = binary.LittleEndian.AppendUint64(append(buf, '.', '0'+byte(billionths/1e8)), digits|zeroDigits)
-	if billionths%10 != 0 { // as for most times, whose length is then known early
-		return buf
+	first, second, third := threeDigits[billionths/1e6], threeDigits[billionths/1e3%1e3], threeDigits[billionths%1e3]
+	buf = binary.LittleEndian.AppendUint32(buf, '.'|first<<8)
+	buf = binary.LittleEndian.AppendUint64(buf, uint64(second)|uint64(third)<<24)
+	end := len(buf) - 2
+	for buf[end-1] == '0' {
+		end--
 	}
-	return buf[:len(buf)-bits.LeadingZeros64(digits)/8]
+	return buf[:end]
 }
 
 // appendShortDecimal appends f and then the byte after, if f is like a price or
