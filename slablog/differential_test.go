@@ -105,6 +105,22 @@ func TestEveryCharacterInEveryPlace(t *testing.T) {
 	compareAttrs(t, "", attrs)
 }
 
+// JSON lets common characters of two and three bytes through undecoded, so every
+// first byte is tried with the bounds of what may follow it.
+func TestBoundsOfUTF8(t *testing.T) {
+	followers := []string{"", `"`, "\x7f", "\x80", "\x8f", "\x90", "\x9f", "\xa0", "\xa8", "\xbf", "\xc0"}
+	var attrs []slog.Attr
+	for first := 0x80; first <= 0xff; first++ {
+		for _, second := range followers {
+			for _, third := range followers {
+				s := string([]byte{byte(first)}) + second + third
+				attrs = append(attrs, slog.String(s, s+"\x80"))
+			}
+		}
+	}
+	compareAttrs(t, "", attrs)
+}
+
 func TestNumbers(t *testing.T) {
 	var attrs []slog.Attr
 	random := rand.New(rand.NewPCG(1, 2))
@@ -117,6 +133,7 @@ func TestNumbers(t *testing.T) {
 		attrs = append(attrs, slog.Uint64("below", 1<<shift-1), slog.Uint64("power", 1<<shift))
 	}
 	for i := range 3000 {
+		attrs = append(attrs, slog.Int("small", i))
 		attrs = append(attrs, attrsOfNumber(random.Uint64()>>(i%64))...)
 	}
 	for exponent := -324; exponent <= 309; exponent++ {

@@ -108,18 +108,17 @@ func appendJSONEscaped(buf []byte, s string, after byte) []byte {
 	copied := 0 // s[copied:i] goes out as it is, and has not been appended yet
 	for i := 0; i < len(s); {
 		escape, size := "", 1
-		if c := s[i]; c >= utf8.RuneSelf {
-			var r rune
-			switch r, size = utf8.DecodeRuneInString(s[i:]); {
-			case size == 1:
-				escape = slogInvalidUTF8
-			case r == '\u2028': // JavaScript takes these two for line breaks
-				escape = `\u2028`
-			case r == '\u2029':
-				escape = `\u2029`
+		switch c := s[i]; {
+		case c < utf8.RuneSelf:
+			if escape = jsonEscapes[c]; escape == "" {
+				size += plainLength(s[i+1:])
 			}
-		} else if escape = jsonEscapes[c]; escape == "" {
-			size += plainLength(s[i+1:])
+		case 0xc2 <= c && c <= 0xdf && continues(s, i+1): // most alphabets
+			size = 2
+		case 0xe3 <= c && c <= 0xec && continues(s, i+1) && continues(s, i+2): // most of East Asia's
+			size = 3
+		default:
+			escape, size = escapeJSONRune(s[i:])
 		}
 		if escape != "" {
 			buf = append(append(buf, s[copied:i]...), escape...)
@@ -128,6 +127,24 @@ func appendJSONEscaped(buf []byte, s string, after byte) []byte {
 		i += size
 	}
 	return append(append(buf, s[copied:]...), '"', after)
+}
+
+// continues reports whether s has a UTF-8 continuation byte at i.
+func continues(s string, i int) bool { return i < len(s) && !utf8.RuneStart(s[i]) }
+
+// escapeJSONRune returns the size of the first character in s, which is not
+// ASCII, and its escape if it needs one.
+func escapeJSONRune(s string) (escape string, size int) {
+	r, size := utf8.DecodeRuneInString(s)
+	switch {
+	case size == 1:
+		escape = slogInvalidUTF8
+	case r == '\u2028': // JavaScript takes these two for line breaks
+		escape = `\u2028`
+	case r == '\u2029':
+		escape = `\u2029`
+	}
+	return escape, size
 }
 
 // jsonEscapes has the escape of each ASCII character that needs one.
