@@ -62,6 +62,7 @@ func (e *encoder) appendCompound(buf []byte, a *slog.Attr, kind slog.Kind) []byt
 		if a.Key == "" { // the zero Attr
 			return buf
 		}
+		return append(e.appendKey(buf, a.Key), encodedNil[e.format]...)
 	case *slog.Source:
 		return e.appendSource(buf, a.Key, value)
 	case slog.Level:
@@ -69,6 +70,9 @@ func (e *encoder) appendCompound(buf []byte, a *slog.Attr, kind slog.Kind) []byt
 	}
 	return e.appendByMethods(e.appendKey(buf, a.Key), value)
 }
+
+// encodedNil is a nil value and its separator. A nil error makes that common.
+var encodedNil = [formats]string{jsonFormat: "null,", textFormat: "<nil> "}
 
 // appendSource appends a position in the source code. In JSON that is a group
 // of the fields that are set, and they pass through ReplaceAttr.

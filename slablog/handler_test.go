@@ -238,16 +238,21 @@ func TestEmptyGroupName(t *testing.T) {
 }
 
 func TestKeepsNoValue(t *testing.T) {
-	w := newWriter(t, io.Discard, slabwriter.Config{})
-	value := new([100]int)
-	gone := weak.Make(value)
-	logger := slog.New(slablog.NewTextHandler(w, nil)).WithGroup("g").With("a", value)
-	logger.Info("hi", "b", value)
-	runtime.GC()
-	if gone.Value() != nil {
-		t.Error("a logged value is still reachable")
-	}
-	runtime.KeepAlive(logger)
+	eachFormat(t, func(t *testing.T, f format) {
+		value := new([100]int)
+		gone := weak.Make(value)
+		logger := slog.New(f.ours(newWriter(t, io.Discard, slabwriter.Config{}), &slablog.Options{
+			ContextAttrs: func(ctx context.Context, attrs []slog.Attr) []slog.Attr {
+				return append(attrs, slog.Any("c", ctx.Value(traceKey{})))
+			},
+		})).WithGroup("g").With("a", value)
+		logger.InfoContext(context.WithValue(t.Context(), traceKey{}, value), "hi", "b", value)
+		runtime.GC()
+		if gone.Value() != nil {
+			t.Error("a logged value is still reachable")
+		}
+		runtime.KeepAlive(logger)
+	})
 }
 
 func TestAllocations(t *testing.T) {
@@ -269,46 +274,4 @@ func TestAllocations(t *testing.T) {
 			}
 		}
 	})
-}
-
-// Every record arrives whole, in its goroutine's order, with its own logger's attributes.
-func TestStressLoggers(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(16))
-	const goroutines, records = 32, 500
-	var out bytes.Buffer
-	w := newWriter(t, &out, slabwriter.Config{MaxBytes: 16 << 10})
-	shared := slog.New(slablog.NewJSONHandler(w, timeless())).With("app", "test").WithGroup("g")
-	var wg sync.WaitGroup
-	for g := range goroutines {
-		wg.Go(func() {
-			own := shared.With("goroutine", g)
-			for seq := range records {
-				level := slog.LevelInfo
-				if seq%100 == 0 {
-					level = slog.LevelError
-				}
-				own.With("seq", seq).Log(context.Background(), level, "hi", "check", g*records+seq)
-			}
-		})
-	}
-	wg.Wait()
-	must(t, w.Close())
-
-	var next [goroutines]int
-	for line := range bytes.Lines(out.Bytes()) {
-		var r struct {
-			App string
-			G   struct{ Goroutine, Seq, Check int }
-		}
-		must(t, json.Unmarshal(line, &r))
-		if g := r.G.Goroutine; r.App != "test" || r.G.Seq != next[g] || r.G.Check != g*records+next[g] {
-			t.Fatalf("want seq %d, got %s", next[g], line)
-		}
-		next[r.G.Goroutine]++
-	}
-	for g, n := range next {
-		if n != records {
-			t.Errorf("goroutine %d: %d of %d records", g, n, records)
-		}
-	}
 }

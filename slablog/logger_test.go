@@ -75,6 +75,7 @@ func TestLoggerAllocatesNothing(t *testing.T) {
 					slog.Float64("f", 1.25), slog.Float64("f", 1e-7), slog.Bool("b", true), slog.Duration("d", 1500*time.Hour),
 					slog.Time("t", now), slog.Time("t", elsewhere), slog.Time("t", time.Time{}), slog.Any("err", constant), slog.Attr{})
 			},
+			"nil error":       func() { l.Info(noContext, "m", slog.Any("err", nil)) },
 			"many attributes": func() { l.Info(noContext, "m", many...) },
 			"many escapes":    func() { l.Info(noContext, escaped) },
 			"every level": func() {
