@@ -30,7 +30,7 @@ func Slog() measure.Experiment {
 		Name:  "slog",
 		Title: "slablog against slog, zap, zerolog and phuslu/log",
 		About: "Every logger writes the same fields to a file, a timestamp included. The peers write through zap's " +
-			"buffered writer, and zerolog and phuslu keep their cheaper timestamps, of seconds and milliseconds. " +
+			"buffered writer, and keep their own cheaper timestamps: a Unix time in zap, seconds in zerolog, milliseconds in phuslu. " +
 			"slablog and the names that start with slog+ are handlers under slog.Logger: slog's own on zap's writer, " +
 			"on the bare file and on slabwriter; phuslu/log's; and one that does nothing, which is the limit for any " +
 			"handler. A round starts with a new writer and includes draining and closing it. Nobody calls fsync, and " +

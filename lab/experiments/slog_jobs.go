@@ -95,12 +95,12 @@ func slogRedact(groups []string, a slog.Attr) slog.Attr {
 }
 
 // The three loggers below write slogRecord through their own typed APIs, with
-// no caller lookup, sampling or hooks.
+// their usual timestamps and no caller lookup, sampling or hooks.
 
 func slogZapRecord(w io.Writer) slogOp {
 	l := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(zapcore.EncoderConfig{
 		TimeKey: slog.TimeKey, LevelKey: slog.LevelKey, MessageKey: slog.MessageKey,
-		EncodeTime: zapcore.RFC3339NanoTimeEncoder, EncodeLevel: zapcore.CapitalLevelEncoder,
+		EncodeTime: zapcore.EpochTimeEncoder, EncodeLevel: zapcore.CapitalLevelEncoder,
 	}), zapcore.AddSync(w), zap.InfoLevel))
 	return func(seq int) {
 		l.Info(slogMessage, zap.String("method", "GET"), zap.String("path", slogPath),
