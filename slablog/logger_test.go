@@ -56,6 +56,16 @@ func TestNilHandler(t *testing.T) {
 	}
 }
 
+// A detailedError takes the way through encoding/json and fmt, and allocates
+// nothing itself.
+type detailedError struct{}
+
+var details = []byte(`{"code":7}`)
+
+func (detailedError) Error() string                { return "plain" }
+func (detailedError) MarshalJSON() ([]byte, error) { return details, nil }
+func (detailedError) Format(s fmt.State, _ rune)   { _, _ = s.Write(details) }
+
 func TestLoggerAllocatesNothing(t *testing.T) {
 	if race.Enabled || check.Enabled {
 		t.Skip("pools allocate in this build")
@@ -76,6 +86,7 @@ func TestLoggerAllocatesNothing(t *testing.T) {
 					slog.Time("t", now), slog.Time("t", elsewhere), slog.Time("t", time.Time{}), slog.Any("err", constant), slog.Attr{})
 			},
 			"nil error":       func() { l.Info(noContext, "m", slog.Any("err", nil)) },
+			"error methods":   func() { l.Info(noContext, "m", slog.Any("err", detailedError{})) },
 			"many attributes": func() { l.Info(noContext, "m", many...) },
 			"many escapes":    func() { l.Info(noContext, escaped) },
 			"every level": func() {
