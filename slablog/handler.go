@@ -105,8 +105,15 @@ func (h *Handler) Enabled(_ context.Context, level slog.Level) bool {
 func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	e := getEncoder(h.settings)
 	buf := e.beginRecord(ctx, h, r.Time, r.Level, r.Message, r.PC)
+	// A Record gives its attributes one at a time, so the usual case is worth
+	// sparing a call for each.
+	plainJSON := e.format == jsonFormat && e.replaceAttr == nil
 	r.Attrs(func(a slog.Attr) bool {
-		buf = e.appendAttrs(buf, sliceOf(&a))
+		if plainJSON {
+			buf = e.appendJSONAttrs(buf, sliceOf(&a))
+		} else {
+			buf = e.appendAttrs(buf, sliceOf(&a))
+		}
 		return true
 	})
 	buf = e.endRecord(buf, h)
