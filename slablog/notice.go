@@ -1,7 +1,6 @@
 package slablog
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"time"
@@ -24,10 +23,12 @@ func TextDropNotice(dst []byte, records uint64) []byte {
 	return appendNotice(dst, records, textFormat)
 }
 
-func appendNotice(dst []byte, records uint64, f *format) []byte {
-	r := slog.NewRecord(time.Now(), slog.LevelWarn, "log records dropped", 0)
-	r.AddAttrs(slog.Uint64("dropped", records))
-	buf := bytes.NewBuffer(dst)
-	_ = f.newHandler(buf, nil).Handle(context.Background(), r) // a Buffer cannot fail
-	return buf.Bytes()
+func appendNotice(dst []byte, records uint64, f format) []byte {
+	h := &Handler{settings: &settings{format: f}}
+	e := getEncoder(h.settings)
+	buf := e.beginRecord(context.Background(), h, time.Now(), slog.LevelWarn, "log records dropped", 0)
+	buf = e.endRecord(e.appendAttrs(buf, []slog.Attr{slog.Uint64("dropped", records)}), h)
+	dst = append(dst, buf...)
+	e.release(buf)
+	return dst
 }
