@@ -2,174 +2,216 @@ package pool
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
-// create makes an object in a place that the caller has taken, and counts the
-// given number of Gets for it. The object is lent and in no list. Unless it
-// succeeds, create frees the place.
-func (b *Bounded[T]) create(ctx context.Context, gets uint64) (*object[T], error) {
-	made := false
-	defer func() {
-		if !made {
-			b.freePlace(0)
-		}
-	}()
-	value, err := b.cfg.New(ctx)
-	if err != nil {
-		return nil, err
-	}
-	made = true
-	o := &object[T]{pool: b, value: value}
+// An object leaves the pool in two steps. Under mu it is retired: the pool
+// forgets it, but its place stays taken. With no lock held it is disposed of:
+// Destroy runs, and then the place is freed.
 
-	b.mu.Lock()
-	closed := b.closed.Load()
-	b.counts.Created++
-	if !closed {
-		b.counts.Gets += gets
-	}
-	b.mu.Unlock()
-	if closed {
-		b.destroy(o)
-		return nil, ErrClosed
-	}
-	return o, nil
+// retire takes a claimed object out of the pool. The caller holds mu.
+func (b *Bounded[T]) retire(o *object[T]) {
+	b.objects[len(b.objects)-1].index = o.index
+	takeAt(&b.objects, o.index)
+	b.counts.Gets += o.state.Load() / turn
+	b.destroying++
+	o.leaveList()
+	o.expiry.stop()
+	o.leak.stop()
 }
 
-// reset reports whether the caller's object may become idle, and destroys it if not.
-func (b *Bounded[T]) reset(o *object[T]) (keep bool) {
+// takeValue empties a retired object, to which an ended Lease may still point.
+func (o *object[T]) takeValue() (value T) {
+	value, o.value = o.value, value
+	return value
+}
+
+// dispose destroys a retired object, and frees its place.
+func (b *Bounded[T]) dispose(o *object[T]) { b.disposeInto(nil, o) }
+
+// disposeInto is dispose, but gives the place to heir unless that is nil.
+func (b *Bounded[T]) disposeInto(heir *request[T], o *object[T]) {
 	defer func() {
-		if !keep {
-			b.destroy(o)
+		b.mu.Lock()
+		b.destroying--
+		b.counts.Destroyed++
+		if heir != nil {
+			heir.places++
+		} else {
+			b.places--
 		}
+		b.serveAndUnlock()
 	}()
+	if value := o.takeValue(); b.cfg.Destroy != nil {
+		b.cfg.Destroy(value)
+	}
+}
+
+// disposeAll reaches every object even if Destroy panics or ends the goroutine.
+func (b *Bounded[T]) disposeAll(retired []*object[T]) {
+	for _, o := range retired {
+		defer b.dispose(o)
+	}
+}
+
+// destroy retires and disposes of a claimed object.
+func (b *Bounded[T]) destroy(o *object[T]) {
+	b.mu.Lock()
+	b.retire(o)
+	b.serveAndUnlock()
+	b.dispose(o)
+}
+
+// detach frees the place of a claimed object, and returns its value.
+func (b *Bounded[T]) detach(o *object[T]) T {
+	b.mu.Lock()
+	b.retire(o)
+	b.destroying--
+	b.places--
+	b.counts.Detached++
+	b.serveAndUnlock()
+	return o.takeValue()
+}
+
+// reset readies an object whose lease has just ended for idleness. If Reset
+// does not agree, it destroys the object and reports false.
+func (b *Bounded[T]) reset(o *object[T]) (keep bool) {
 	if b.cfg.Reset != nil {
+		defer func() {
+			if !keep {
+				b.destroy(o)
+			}
+		}()
 		value, ok := b.cfg.Reset(o.value)
 		if !ok { // value may be a zero T, and Destroy needs the object
 			return false
 		}
 		o.value = value
 	}
-	return !b.closed.Load()
+	if b.cfg.Check != nil {
+		o.idleSince = b.now()
+	}
+	return true
 }
 
-// destroy disposes of the caller's object, and frees its place.
-func (b *Bounded[T]) destroy(o *object[T]) {
-	defer b.freePlace(1)
-	if o.list != nil {
-		o.list.remove(o)
-	}
-	var zero T
-	value := o.value
-	o.value = zero // an ended Lease may still point to o
-	if b.cfg.Destroy != nil {
-		b.cfg.Destroy(value)
-	}
-}
-
-// destroyAll reaches every object even if Destroy panics or ends the goroutine.
-func (b *Bounded[T]) destroyAll(objects []*object[T]) {
-	for _, o := range objects {
-		defer b.destroy(o)
-	}
-}
-
-func (b *Bounded[T]) freePlace(destroyed uint64) {
-	b.mu.Lock()
-	b.places--
-	b.counts.Destroyed += destroyed
-	b.serve()
-	b.unlock()
-}
-
-// nowIdle follows whatever has made an object idle.
-func (b *Bounded[T]) nowIdle() {
-	if b.cfg.IdleTimeout > 0 {
-		b.schedule.Wake()
-	}
-	if !b.queueing.Load() {
-		return
+// SetMax changes Max. A higher one serves waiters at once. A lower one destroys
+// the surplus: idle objects before SetMax returns, and others as they come back.
+// It refuses an n below 1, KeepIdle or MinAlive.
+func (b *Bounded[T]) SetMax(n int) error {
+	if err := b.cfg.validateMax(n); err != nil {
+		return fmt.Errorf("percore: SetMax(%d): %w", n, err)
 	}
 	b.mu.Lock()
-	var doomed []*object[T]
-	if b.closed.Load() { // since the caller last looked
-		doomed = b.idle.drain()
+	b.max = n
+	b.dismissRefused()
+	if b.overMax() {
+		b.queueing.Store(true) // before the search for idle objects
 	}
-	b.serve()
-	b.unlock()
-	b.destroyAll(doomed)
-}
-
-// Close fails every waiting and later Get with [ErrClosed], and destroys the
-// idle objects before it returns. The others are destroyed as their leases end.
-// It may be called again, and always returns nil.
-func (b *Bounded[T]) Close() error {
-	b.destroyAll(b.close())
+	b.shedSurplusAndUnlock()
 	return nil
 }
 
-// close returns the objects to destroy.
-func (b *Bounded[T]) close() []*object[T] {
+// Clear replaces the pool's objects, as after a failover or a change of
+// password: no Get that starts afterwards lends an object whose New began
+// before. It destroys the idle ones, one by one, before it returns, and the
+// others as they come back.
+func (b *Bounded[T]) Clear() {
 	b.mu.Lock()
-	defer b.unlock()
-	b.queueing.Store(true) // first, so that whoever has seen closed cannot borrow
-	b.closed.Store(true)
-	for b.waiters.len > 0 {
-		b.waiters.answer(b.waiters.first, grant[T]{err: ErrClosed})
-	}
-	return b.idle.drain()
+	retired := b.condemnAll()
+	b.serveAndUnlock()
+	b.disposeAll(retired)
 }
 
-// Shutdown closes the pool, and waits until every object has been destroyed. If
-// ctx ends first, even during a slow Destroy, it returns ctx's error; what is
-// left is still destroyed.
-func (b *Bounded[T]) Shutdown(ctx context.Context) error {
-	if doomed := b.close(); len(doomed) > 0 {
-		panicked := make(chan any, 1)
-		go func() {
-			defer func() { panicked <- recover() }()
-			b.destroyAll(doomed)
-		}()
-		select {
-		case r := <-panicked:
-			if r != nil {
-				panic(r)
-			}
-		case <-ctx.Done():
+// condemnAll condemns every object, also those that New is still making, and
+// retires and returns the idle ones. The caller holds mu.
+func (b *Bounded[T]) condemnAll() (retired []*object[T]) {
+	b.generation++
+	b.unownedNew = 0
+	for _, o := range b.objects {
+		if o.condemn() {
+			retired = append(retired, o)
 		}
 	}
+	for _, o := range retired {
+		b.retire(o)
+	}
+	return retired
+}
+
+// Close fails every waiting and later Get with [ErrClosed], ends the context of
+// each New in the background, and destroys the idle objects, one by one, before
+// it returns. The others are destroyed as their leases end. It may be called
+// again, and always returns nil.
+func (b *Bounded[T]) Close() error {
+	b.disposeAll(b.close())
+	return nil
+}
+
+// close returns the objects to dispose of.
+func (b *Bounded[T]) close() (retired []*object[T]) {
+	b.mu.Lock()
+	b.queueing.Store(true) // first, so that a Get that finds no idle object learns why
+	b.closed = true
+	b.dismissRefused()
+	retired = b.condemnAll()
+	b.refill.retry.stop()
+	b.ager.stop()
+	b.serveAndUnlock()
+	if b.closeOpen != nil {
+		b.closeOpen()
+	}
+	return retired
+}
+
+// Shutdown closes the pool, and waits until every New has returned and every
+// object has been destroyed. It destroys the idle ones side by side, so that a
+// slow Destroy holds up no other. If ctx ends first, it returns ctx's error; what
+// is left is still destroyed.
+func (b *Bounded[T]) Shutdown(ctx context.Context) error {
+	b.disposeSideBySide(ctx, b.close())
 
 	drained := make(chan struct{})
 	b.mu.Lock()
 	b.drained = append(b.drained, drained)
-	b.unlock()
+	b.serveAndUnlock()
 	select {
 	case <-drained:
 		return nil
 	case <-ctx.Done():
 	}
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.places == 0 {
+	empty := b.places == 0
+	b.drained = slices.DeleteFunc(b.drained, func(c chan struct{}) bool { return c == drained })
+	b.mu.Unlock()
+	if empty {
 		return nil
 	}
-	b.drained = slices.DeleteFunc(b.drained, func(c chan struct{}) bool { return c == drained })
 	return ctx.Err()
 }
 
-// boundedAger keeps Age out of Bounded's method set.
-type boundedAger[T any] Bounded[T]
-
-// Age destroys what has been idle since the last tick.
-func (a *boundedAger[T]) Age() (again bool) {
-	b := (*Bounded[T])(a)
-	doomed, left := b.idle.expire(b.cfg.KeepIdle)
-	for _, o := range doomed {
-		// One each: a Destroy that blocks must not hold the others' places.
+// disposeSideBySide waits for the objects' goroutines, or for ctx to end, and
+// then repeats the first panic that it has heard of.
+func (b *Bounded[T]) disposeSideBySide(ctx context.Context, retired []*object[T]) {
+	panics := make(chan any, len(retired))
+	for _, o := range retired {
 		go func() {
-			defer func() { _ = recover() }()
-			b.destroy(o)
+			defer func() { panics <- recover() }()
+			b.dispose(o)
 		}()
 	}
-	return left > b.cfg.KeepIdle
+	var first any
+	for left := len(retired); left > 0; left-- {
+		select {
+		case value := <-panics:
+			if first == nil {
+				first = value
+			}
+		case <-ctx.Done():
+			left = 0
+		}
+	}
+	if first != nil {
+		panic(first)
+	}
 }

@@ -1,50 +1,8 @@
 package pool
 
-import (
-	"sync/atomic"
-
-	"github.com/percore/percore/internal/proc"
-)
-
-// An object's state is a word: a turn, which names its current or last lease,
-// and these flags. Claiming it and ending a lease are each a compare-and-swap,
-// so an object has one owner and a lease ends once.
-const (
-	ended  = 1 << iota // that lease is over
-	idle               // anyone may claim the object; implies ended and listed
-	listed             // it is in an idleList; changes under that list's lock
-	turn               // one unit of the turn
-
-	flags = turn - 1
-)
-
-// An object is what a Bounded knows about one value.
-type object[T any] struct {
-	state atomic.Uint64
-	pool  *Bounded[T]
-
-	// For whoever has claimed the object.
-	value T
-	list  *idleList[T] // the last that it joined
-
-	// Under the lock of the list that it is in.
-	below    *object[T]
-	listedAt uint64 // the turn in which it joined
-	seen     uint64 // its state at the last tick
-
-	_ proc.Pad
-}
-
-// lend starts a lease if o is idle, and leaves o in its list.
-func (o *object[T]) lend() (Lease[T], bool) {
-	s := o.state.Load()
-	next := s&^flags + turn
-	return Lease[T]{o, next}, s&idle != 0 && o.state.CompareAndSwap(s, next|listed)
-}
-
 // A Lease is the use of one object of a [Bounded]. It is a small value, which
-// may be copied. The first Release or Discard on any copy ends it, and later
-// ones do nothing, so this is right:
+// may be copied. The first Release, Discard or Detach on any copy ends it. A
+// later Release or Discard does nothing, so this is right:
 //
 //	defer l.Release()
 //	if err := use(l.Value()); err != nil {
@@ -59,44 +17,53 @@ type Lease[T any] struct {
 
 // Value returns the object. It panics if the lease has ended.
 func (l Lease[T]) Value() T {
-	if l.object == nil || l.object.state.Load()&^listed != l.turn {
+	if l.object == nil || !onLoan(l.object.state.Load(), l.turn) {
 		panic("percore: Lease.Value after the lease has ended")
 	}
 	return l.object.value
 }
 
-// Release gives the object back, after Reset. If the pool is closed, it
-// destroys the object.
+// Release gives the object back, after Reset. It destroys one that the pool no
+// longer wants: after Close, Clear or the end of its life, or above a lowered Max.
 func (l Lease[T]) Release() {
 	o := l.object
 	if o == nil {
 		return
 	}
 	b := o.pool
-	// An object that is still in its list only has to be marked.
-	if b.cfg.Reset != nil || b.closed.Load() || !o.state.CompareAndSwap(l.turn|listed, l.turn|listed|ended|idle) {
-		if !l.end() || !b.reset(o) {
-			return
-		}
-		if !o.state.CompareAndSwap(l.turn|listed|ended, l.turn|listed|ended|idle) {
-			b.idle.home().add(o)
-		}
+	// An object that is still in its list, and not condemned, only has to be marked.
+	if b.keepAsIs && o.state.CompareAndSwap(l.turn|listed, l.turn|listed|ended|idle) {
+		b.announceIdle()
+	} else if l.end() && b.reset(o) {
+		b.giveBack(o)
 	}
-	b.nowIdle()
 }
 
 // Discard destroys the object, which makes room for a new one.
 func (l Lease[T]) Discard() {
-	if l.object != nil && l.end() {
+	if l.end() {
 		l.object.pool.destroy(l.object)
 	}
 }
 
-// end reports whether this call ended the lease. If so the object is the caller's.
+// Detach ends the lease and returns the object, which is now the caller's to
+// dispose of: the pool frees its place, and calls neither Reset nor Destroy.
+// It panics if the lease has ended.
+func (l Lease[T]) Detach() T {
+	if !l.end() {
+		panic("percore: Lease.Detach after the lease has ended")
+	}
+	return l.object.pool.detach(l.object)
+}
+
+// end reports whether this call ended the lease. If so it has claimed the object.
 func (l Lease[T]) end() bool {
+	if l.object == nil {
+		return false
+	}
 	for {
 		s := l.object.state.Load()
-		if s&^listed != l.turn {
+		if !onLoan(s, l.turn) {
 			return false
 		}
 		if l.object.state.CompareAndSwap(s, s|ended) {

@@ -1,0 +1,293 @@
+package pool
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/percore/percore/internal/tick"
+)
+
+// Get lends an idle object, or a new one if fewer than Max are alive. Otherwise
+// it waits its turn. It fails with New's error, ctx's error or [ErrClosed].
+//
+// A Get that waits inside a testing/synctest bubble must be woken from inside it.
+func (b *Bounded[T]) Get(ctx context.Context) (Lease[T], error) { return b.get(ctx, waitingGet) }
+
+// TryGet is like Get, but fails with [ErrExhausted] instead of waiting for a
+// place. It does wait for New.
+func (b *Bounded[T]) TryGet(ctx context.Context) (Lease[T], error) { return b.get(ctx, tryGet) }
+
+// GetIdle is like TryGet, but never calls New: with no idle object it fails
+// with [ErrExhausted].
+func (b *Bounded[T]) GetIdle(ctx context.Context) (Lease[T], error) { return b.get(ctx, idleGet) }
+
+// GetMany fills all of dst with leases, or fails, zeroes dst and holds nothing.
+// It waits in the same queue as Get, and nobody overtakes it; the objects that
+// are set aside for it meanwhile count as in use. So callers that hold no other
+// lease never deadlock or starve, as they can by calling Get twice.
+//
+// It fails as Get does, and also if len(dst) is above Max, or comes to be while
+// it waits.
+func (b *Bounded[T]) GetMany(ctx context.Context, dst []Lease[T]) error {
+	clear(dst)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if len(dst) == 0 {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.refusal(0)
+	}
+	r := b.beginRequest(ctx, waitingGet, len(dst))
+	defer b.endRequest(r)
+	if !b.queueing.Load() {
+		if b.claimIdle(r); r.missing() == 0 {
+			r.ticket = aheadOfAll
+		}
+	}
+	if err := b.fill(r); err != nil {
+		return err
+	}
+	for i := range dst {
+		dst[i] = b.lend(r.takeAny())
+	}
+	return nil
+}
+
+func (b *Bounded[T]) get(ctx context.Context, kind getKind) (Lease[T], error) {
+	if err := ctx.Err(); err != nil {
+		return Lease[T]{}, err
+	}
+	if b.queueing.Load() {
+		return b.getSlow(ctx, kind, nil)
+	}
+	o := b.idle.home().top.Load()
+	if o != nil && b.lendAsIs {
+		if l, ok := o.claimAndLend(); ok {
+			return l, nil
+		}
+	}
+	if o == nil || !o.claim() {
+		o = b.idle.claim()
+	}
+	if o != nil && b.approve(ctx, o) {
+		return b.lend(o), nil
+	}
+	return b.getSlow(ctx, kind, o)
+}
+
+// getSlow goes through the queue. If rejected is not nil, it is an object that
+// the caller has claimed and found unfit.
+func (b *Bounded[T]) getSlow(ctx context.Context, kind getKind, rejected *object[T]) (Lease[T], error) {
+	r := b.beginRequest(ctx, kind, 1)
+	defer b.endRequest(r)
+	if rejected != nil {
+		r.ticket = aheadOfAll
+		if err := b.reject(r, rejected); err != nil {
+			return Lease[T]{}, err
+		}
+	}
+	if err := b.fill(r); err != nil {
+		return Lease[T]{}, err
+	}
+	return b.lend(r.takeAny()), nil
+}
+
+func (b *Bounded[T]) beginRequest(ctx context.Context, kind getKind, want int) *request[T] {
+	r := b.requests.Get()
+	r.ctx, r.done, r.kind, r.want = ctx, ctx.Done(), kind, want
+	r.ticket, r.waited = noTicket, false
+	return r
+}
+
+// endRequest gives back whatever r still holds, after an error or a panic.
+func (b *Bounded[T]) endRequest(r *request[T]) {
+	if r.places > 0 {
+		b.mu.Lock()
+		b.places -= r.places
+		r.places = 0
+		b.serveAndUnlock()
+	}
+	if r.holds() > 0 {
+		b.giveBackAll(r)
+	}
+	r.ctx, r.done, r.err, r.panicValue = nil, nil, nil, nil
+	b.requests.Put(r)
+}
+
+// giveBackAll reaches every object even if Destroy panics or ends the goroutine.
+func (b *Bounded[T]) giveBackAll(r *request[T]) {
+	for r.holds() > 0 {
+		defer b.giveBack(r.takeAny())
+	}
+}
+
+// claimIdle adds idle objects to r, which is not queued, until it has enough.
+func (b *Bounded[T]) claimIdle(r *request[T]) {
+	for r.missing() > 0 {
+		o := b.idle.claim()
+		if o == nil {
+			return
+		}
+		r.unchecked = append(r.unchecked, o)
+	}
+}
+
+// fill returns nil once r holds all the objects that it wants, fit to be lent.
+//
+// Each round takes one step, and all that r owns is recorded in r before any
+// hook runs, so that endRequest can give it back. When an object is rejected, r
+// keeps its place and its ticket, and so its turn.
+func (b *Bounded[T]) fill(r *request[T]) error {
+	// A GetMany's objects can outlive their welcome while it collects the rest.
+	// It replaces even fresh ones, but not for ever: New may be so slow that no
+	// two are ever alive together.
+	renewals := r.want
+	for {
+		var err error
+		switch {
+		case r.missing() > 0:
+			if err = b.await(r); err == nil && r.places > 0 {
+				err = b.createFor(r)
+			}
+		case len(r.unchecked) > 0:
+			err = b.checkOne(r)
+		case r.want == 1:
+			return nil
+		default:
+			if i := slices.IndexFunc(r.checked, b.outdated); i >= 0 {
+				err = b.reject(r, takeAt(&r.checked, i))
+			} else if i := slices.IndexFunc(r.fresh, b.expired); i >= 0 && renewals > 0 {
+				renewals--
+				err = b.reject(r, takeAt(&r.fresh, i))
+			} else {
+				return nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// await joins the queue, and returns with r's answer: an error, all its objects,
+// or places for those that it lacks. An answer that was given before the context
+// ended stands.
+func (b *Bounded[T]) await(r *request[T]) error {
+	start := time.Now()
+	b.mu.Lock()
+	b.join(r)
+	b.serve()
+	if !r.queued {
+		b.unlockAndWake()
+		return r.outcome()
+	}
+	r.prepareToSleep(tick.InBubble(start))
+	if !r.waited {
+		r.waited = true
+		b.counts.Waits++
+	}
+	b.unlockAndWake()
+
+	if r.done == nil {
+		<-r.wake
+	} else {
+		select {
+		case <-r.wake:
+		case <-r.done:
+			b.mu.Lock()
+			if r.queued {
+				b.answer(r, errContextEnded)
+			}
+			b.serveAndUnlock()
+			<-r.wake
+		}
+	}
+	r.wake = nil
+	b.addWaitTime(time.Since(start))
+	return r.outcome()
+}
+
+// outcome turns r's answer into what its caller should see.
+func (r *request[T]) outcome() error {
+	if r.panicValue != nil {
+		panic(r.panicValue)
+	}
+	if r.err == errContextEnded { //nolint:errorlint // never wrapped, and New's error must not be asked
+		return r.ctx.Err()
+	}
+	return r.err
+}
+
+// createFor makes an object on the caller's goroutine, in one of r's places.
+func (b *Bounded[T]) createFor(r *request[T]) error {
+	r.places--
+	o, err := b.create(r.ctx, r.generation)
+	if err != nil {
+		return err
+	}
+	if r.fresh = append(r.fresh, o); r.missing() > 0 {
+		return r.ctx.Err()
+	}
+	return nil
+}
+
+// checkOne approves or rejects one of r's unchecked objects.
+func (b *Bounded[T]) checkOne(r *request[T]) error {
+	if b.cfg.Check != nil && r.contextEnded() {
+		return r.ctx.Err() // Check would fail, and cost a sound object
+	}
+	o := takeLast(&r.unchecked)
+	if !b.approve(r.ctx, o) {
+		return b.reject(r, o)
+	}
+	r.checked = append(r.checked, o)
+	return nil
+}
+
+// approve reports whether a claimed object may be lent. If Check does not
+// return, it destroys the object.
+func (b *Bounded[T]) approve(ctx context.Context, o *object[T]) bool {
+	if b.cfg.Check == nil {
+		return !b.outdated(o)
+	}
+	now := b.now()
+	if o.expired(now) || o.isCondemned() {
+		return false
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			b.destroy(o)
+		}
+	}()
+	// The clock goes back when a pool enters a testing/synctest bubble.
+	err := b.cfg.Check(ctx, o.value, max(now-o.idleSince, 0))
+	returned = true
+	return err == nil && !o.isCondemned()
+}
+
+func (b *Bounded[T]) outdated(o *object[T]) bool { return o.isCondemned() || b.expired(o) }
+
+// expired asks the clock, because an object's own timer may be late.
+func (b *Bounded[T]) expired(o *object[T]) bool { return o.lifetime > 0 && o.expired(b.now()) }
+
+// reject destroys a claimed object, and keeps its place for r. It returns the
+// error of r's context.
+func (b *Bounded[T]) reject(r *request[T], o *object[T]) error {
+	b.mu.Lock()
+	b.retire(o)
+	b.serveAndUnlock()
+	b.disposeInto(r, o)
+	return r.ctx.Err()
+}
+
+// lend starts a lease on a claimed object.
+func (b *Bounded[T]) lend(o *object[T]) Lease[T] {
+	l := o.lend()
+	if o.leak != nil {
+		o.leak.begin(l.turn)
+	}
+	return l
+}

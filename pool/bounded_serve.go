@@ -1,0 +1,325 @@
+package pool
+
+import (
+	"errors"
+	"fmt"
+)
+
+// This file decides who gets what. All of it runs under Bounded.mu, but for
+// giveBack and announceIdle, which decide whether to take that.
+//
+// A Get that cannot help itself to idle objects joins the queue, whatever its
+// kind. Every change that could help a waiter is followed by serve, which
+// leaves these true:
+//
+//  1. The first request cannot be given anything: an idle object, an object that
+//     a later request holds, or places for all that it lacks.
+//  2. With NewTimeout, no place is free while the queue lacks more objects than
+//     there are News running for it.
+//  3. queueing is set if, and only if, the queue is not empty, there are more
+//     objects than Max, or the pool is closed.
+//
+// No wake-up is lost. Places, Max and the queue change only under mu, so rule 1
+// is restored at once. The one thing that happens outside mu is that an object
+// becomes idle, and for that the two sides do the same steps in opposite order:
+//
+//	Get (join), or SetMax         Release (announceIdle)
+//	sets queueing                 makes its object idle
+//	searches the idle lists       loads queueing
+//
+// All four are sequentially consistent, so the search finds the object, or the
+// Release sees the flag and serves the queue. If a third Get takes the object in
+// between, it loaded queueing before that was set. It has overtaken nobody, and
+// its own Release sees the flag.
+//
+// Nobody deadlocks or starves who holds no other lease. Only the first request
+// is given anything, it wants at most Max, and it may take what later ones hold.
+// So all that it waits for is on loan or in a hook, and comes back. Newcomers see
+// queueing, and get later tickets.
+
+// errContextEnded stands for the error of a request's context, which is the
+// user's code and cannot be asked under a lock.
+var errContextEnded = errors.New("percore: the context has ended")
+
+// join gets r in line, or answers it. In the same step it takes back r's empty
+// places, so that nobody behind r can get them first.
+func (b *Bounded[T]) join(r *request[T]) {
+	b.places -= r.places
+	r.places = 0
+	if r.ticket == noTicket {
+		b.queue.lastTicket++
+		r.ticket = b.queue.lastTicket
+	}
+	if r.err = b.refusal(r.want); r.err != nil {
+		return
+	}
+	if !b.queueing.Load() {
+		// Search before setting the flag. Otherwise the Gets that one short
+		// spell of queueing sent to mu would each set it again, and send others
+		// after them: a convoy that never ends, though nobody has to wait.
+		if b.claimIdle(r); r.missing() == 0 {
+			return
+		}
+		b.queueing.Store(true)
+	}
+	b.queue.insert(r)
+	if r.kind == waitingGet {
+		return
+	}
+	b.handOut()
+	awaitsNew := r.kind == tryGet && b.cfg.NewTimeout > 0 && b.places < b.max
+	if r.queued && !awaitsNew {
+		b.answer(r, ErrExhausted)
+	}
+}
+
+// refusal returns the reason why a Get of n objects can never be served, if any.
+func (b *Bounded[T]) refusal(n int) error {
+	switch {
+	case b.closed:
+		return ErrClosed
+	case n > b.max:
+		return fmt.Errorf("percore: GetMany of %d objects from a pool whose Max is %d", n, b.max)
+	}
+	return nil
+}
+
+// dismissRefused answers the requests that Close or SetMax has made hopeless.
+func (b *Bounded[T]) dismissRefused() {
+	for r := b.queue.first; r != nil; {
+		next := r.next
+		if err := b.refusal(r.want); err != nil {
+			b.answer(r, err)
+		}
+		r = next
+	}
+}
+
+// giveBack returns a claimed object to the pool, or destroys it if the pool no
+// longer wants it. The caller does not hold mu.
+func (b *Bounded[T]) giveBack(o *object[T]) {
+	if b.queueing.Load() {
+		b.mu.Lock()
+		b.receiveAndUnlock(o, false)
+	} else if b.idle.makeIdle(o) {
+		b.announceIdle()
+	} else {
+		b.destroy(o)
+	}
+}
+
+// announceIdle follows whatever has made an object idle outside mu.
+func (b *Bounded[T]) announceIdle() {
+	b.ager.wake()
+	if b.queueing.Load() {
+		b.mu.Lock()
+		b.shedSurplusAndUnlock()
+	}
+}
+
+// receiveAndUnlock passes on a claimed object, or destroys it if it is condemned
+// or one too many. It is fresh if it has just been made for the queue.
+func (b *Bounded[T]) receiveAndUnlock(o *object[T], fresh bool) {
+	if o.isCondemned() || b.overMax() {
+		b.retire(o)
+		b.serveAndUnlock()
+		b.dispose(o)
+		return
+	}
+	b.pass(o, fresh)
+	b.serveAndUnlock()
+	b.ager.wake()
+}
+
+// shedSurplusAndUnlock destroys idle objects while there are more than Max.
+func (b *Bounded[T]) shedSurplusAndUnlock() {
+	var surplus []*object[T]
+	for b.overMax() {
+		o := b.idle.claim()
+		if o == nil {
+			break
+		}
+		b.retire(o)
+		surplus = append(surplus, o)
+	}
+	b.serveAndUnlock()
+	b.disposeAll(surplus)
+}
+
+// overMax reports whether more than Max places will still be taken once the
+// retired objects are gone.
+func (b *Bounded[T]) overMax() bool { return b.places-b.destroying > b.max }
+
+func (b *Bounded[T]) serveAndUnlock() {
+	b.serve()
+	b.unlockAndWake()
+}
+
+// serve restores the three rules, and sees to MinAlive and Shutdown.
+func (b *Bounded[T]) serve() {
+	b.handOut()
+	if b.cfg.NewTimeout > 0 {
+		b.createForQueue()
+		b.dismissTryGets()
+	}
+	for b.needsRefill() { // after the queue, which has the first right to a place
+		b.startCreation(nil)
+	}
+	if b.closed && b.places == 0 {
+		for _, c := range b.drained {
+			close(c)
+		}
+		b.drained = nil
+	}
+	if queueing := b.queue.len > 0 || b.overMax() || b.closed; queueing != b.queueing.Load() {
+		b.queueing.Store(queueing)
+	}
+}
+
+// unlockAndWake releases mu, and wakes those who have been answered.
+func (b *Bounded[T]) unlockAndWake() {
+	r := b.answered
+	b.answered = nil
+	b.mu.Unlock()
+
+	for r != nil { // waking can take a system call, so not under mu
+		next := r.next
+		r.next = nil
+		r.wake <- struct{}{}
+		r = next
+	}
+}
+
+// handOut restores rule 1. It looks at a request's context only when it has
+// something to give, so that a call from outside a testing/synctest bubble does
+// not touch the channels of a Get that waits inside.
+func (b *Bounded[T]) handOut() {
+	for r := b.queue.first; r != nil; r = b.queue.first {
+		// Above Max, an idle object is for its Release to destroy.
+		if !b.overMax() {
+			if o := b.idle.claim(); o != nil {
+				b.pass(o, false)
+				continue
+			}
+		}
+		makesItsOwn := b.cfg.NewTimeout == 0 && r.kind != idleGet && r.missing() <= b.max-b.places
+		switch {
+		case !makesItsOwn && b.queue.setAside == r.holds():
+			return
+		case r.contextEnded():
+			b.answer(r, errContextEnded)
+		case makesItsOwn:
+			r.places, r.generation = r.missing(), b.generation
+			b.places += r.places
+			b.creating++ // it makes one object, and then joins again
+			b.answer(r, nil)
+		default:
+			b.give(r, b.queue.takeFromBehind(), false)
+		}
+	}
+}
+
+// deliverAndUnlock passes on the object that a background New has made.
+func (b *Bounded[T]) deliverAndUnlock(c *creation[T], o *object[T]) {
+	// A Clear during New has condemned the object, but does not forbid it to a
+	// Get that started earlier. Without this, frequent Clears could starve one.
+	if o.isCondemned() && c.starter != nil && !b.overMax() {
+		if r := b.longestWaiter(); r != nil && r.ticket <= c.ticket {
+			b.give(r, o, true)
+			b.serveAndUnlock()
+			return
+		}
+	}
+	b.receiveAndUnlock(o, !c.forMinAlive)
+}
+
+// pass gives a claimed object, which is not condemned, to the longest waiter
+// that still wants it, or else makes it idle.
+func (b *Bounded[T]) pass(o *object[T], fresh bool) {
+	if r := b.longestWaiter(); r != nil {
+		b.give(r, o, fresh)
+	} else {
+		b.idle.makeIdle(o) // cannot fail: nothing is condemned without mu
+	}
+}
+
+// longestWaiter returns the first request whose context has not ended, or nil,
+// and answers those before it.
+func (b *Bounded[T]) longestWaiter() *request[T] {
+	for b.queue.first != nil && b.queue.first.contextEnded() {
+		b.answer(b.queue.first, errContextEnded)
+	}
+	return b.queue.first
+}
+
+func (b *Bounded[T]) give(r *request[T], o *object[T], fresh bool) {
+	if fresh {
+		r.fresh = append(r.fresh, o)
+	} else {
+		r.unchecked = append(r.unchecked, o)
+	}
+	b.queue.setAside++
+	if r.missing() == 0 {
+		b.answer(r, nil)
+	}
+}
+
+// answer takes r out of the queue. It is the only way out, so a request that
+// sleeps is woken exactly once. After an error, r's caller gives back what r holds.
+func (b *Bounded[T]) answer(r *request[T], err error) {
+	b.queue.remove(r)
+	r.err = err
+	for len(r.creations) > 0 {
+		b.disown(takeLast(&r.creations))
+	}
+	if r.wake != nil {
+		r.next, b.answered = b.answered, r
+	}
+}
+
+// uncovered is the number of objects that the queue lacks, beyond those that
+// background News are making.
+func (b *Bounded[T]) uncovered() int {
+	return b.queue.missing() - b.queue.creations - b.unownedNew
+}
+
+// createForQueue restores rule 2.
+func (b *Bounded[T]) createForQueue() {
+	for b.places < b.max && b.uncovered() > 0 {
+		b.startCreation(b.firstUncovered())
+	}
+}
+
+// firstUncovered returns the longest waiter that lacks a New. There must be one.
+// News that no waiter started count for the earliest requests that need them.
+func (b *Bounded[T]) firstUncovered() *request[T] {
+	lacks := func(r *request[T]) int { return r.missing() - len(r.creations) }
+	if last := b.queue.last; lacks(last) >= b.uncovered() {
+		return last // spares each newcomer a walk past all the others
+	}
+	spare := b.unownedNew
+	for r := b.queue.first; ; r = r.next {
+		if spare -= lacks(r); spare < 0 {
+			return r
+		}
+	}
+}
+
+// dismissTryGets fails each TryGet whose object will not come from a running
+// New. That happens when Clear or SetMax spoils a New that it was counting on.
+func (b *Bounded[T]) dismissTryGets() {
+	if b.uncovered() <= 0 {
+		return
+	}
+	coming, tryGets := b.queue.creations+b.unownedNew, b.queue.tryGets
+	for r := b.queue.first; tryGets > 0; {
+		next := r.next
+		coming -= r.missing()
+		if r.kind == tryGet {
+			if tryGets--; coming < 0 {
+				b.answer(r, ErrExhausted)
+			}
+		}
+		r = next
+	}
+}
