@@ -40,6 +40,9 @@ var boundedKind = kind[pool.BoundedStats]{"bounded", func(s pool.BoundedStats) [
 		counter("destroyed_objects", s.Destroyed, "Objects destroyed."),
 		counter("waits", s.Waits, "Gets that had to wait, whatever came of it."),
 		counter("wait_seconds", s.WaitTime.Seconds(), "Time taken by finished waits."),
+		gauge("creating_objects", s.Creating, "Calls of New that are running."),
+		counter("new_errors", s.NewErrors, "Calls of New that failed or panicked."),
+		counter("detached_objects", s.Detached, "Objects that left the pool by Detach."),
 	}
 }}
 
