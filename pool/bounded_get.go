@@ -97,29 +97,37 @@ func (b *Bounded[T]) getSlow(ctx context.Context, kind getKind, rejected *object
 func (b *Bounded[T]) beginRequest(ctx context.Context, kind getKind, want int) *request[T] {
 	r := b.requests.Get()
 	r.ctx, r.done, r.kind, r.want = ctx, ctx.Done(), kind, want
-	r.ticket, r.waited = noTicket, false
+	r.ticket, r.waited, r.rejections = noTicket, false, 0
 	return r
 }
 
-// endRequest gives back whatever r still holds, after an error or a panic.
+// endRequest recycles r, after giving back whatever an error or a panic has left it.
 func (b *Bounded[T]) endRequest(r *request[T]) {
-	if r.places > 0 {
-		b.mu.Lock()
-		b.places -= r.places
-		r.places = 0
-		b.serveAndUnlock()
-	}
-	if r.holds() > 0 {
-		b.giveBackAll(r)
+	if r.holds() > 0 || r.places > 0 || r.rejections > 0 {
+		b.abandon(r)
 	}
 	r.ctx, r.done, r.err, r.panicValue = nil, nil, nil, nil
 	b.requests.Put(r)
 }
 
-// giveBackAll reaches every object even if Destroy panics or ends the goroutine.
-func (b *Bounded[T]) giveBackAll(r *request[T]) {
+// abandon defers each step, so that all are taken even if Destroy panics or ends
+// the goroutine.
+func (b *Bounded[T]) abandon(r *request[T]) {
+	defer func() {
+		b.mu.Lock()
+		b.places -= r.places
+		r.places = 0
+		if r.rejections > b.cfg.MinAlive {
+			b.refill.heldBy--
+		}
+		b.serveAndUnlock()
+	}()
 	for r.holds() > 0 {
-		defer b.giveBack(r.takeAny())
+		defer func(o *object[T]) {
+			if !b.takeBack(o) {
+				b.disposeFor(r, o)
+			}
+		}(r.takeAny())
 	}
 }
 
@@ -278,8 +286,11 @@ func (b *Bounded[T]) expired(o *object[T]) bool { return o.lifetime > 0 && o.exp
 func (b *Bounded[T]) reject(r *request[T], o *object[T]) error {
 	b.mu.Lock()
 	b.retire(o)
+	if r.rejections++; r.rejections == b.cfg.MinAlive+1 {
+		b.refill.heldBy++
+	}
 	b.serveAndUnlock()
-	b.disposeInto(r, o)
+	b.disposeFor(r, o)
 	return r.ctx.Err()
 }
 

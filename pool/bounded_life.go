@@ -28,30 +28,74 @@ func (o *object[T]) takeValue() (value T) {
 }
 
 // dispose destroys a retired object, and frees its place.
-func (b *Bounded[T]) dispose(o *object[T]) { b.disposeInto(nil, o) }
+func (b *Bounded[T]) dispose(o *object[T]) {
+	defer b.vacate(nil)
+	b.callDestroy(o)
+}
 
-// disposeInto is dispose, but gives the place to heir unless that is nil.
-func (b *Bounded[T]) disposeInto(heir *request[T], o *object[T]) {
-	defer func() {
-		b.mu.Lock()
-		b.destroying--
-		b.counts.Destroyed++
-		if heir != nil {
-			heir.places++
-		} else {
-			b.places--
-		}
-		b.serveAndUnlock()
+// disposeFor destroys a retired object, and gives its place to r. NewTimeout
+// promises that a Get returns on time, so there it waits for Destroy only until
+// r's context ends, and the place is then freed.
+func (b *Bounded[T]) disposeFor(r *request[T], o *object[T]) {
+	done := r.done
+	if b.cfg.NewTimeout == 0 || b.cfg.Destroy == nil || done == nil {
+		defer b.vacate(r)
+		b.callDestroy(o)
+		return
+	}
+	// With no buffer, both sides agree on whether r was still there.
+	panicked := make(chan any)
+	go func() {
+		defer func() {
+			select {
+			case panicked <- recover():
+			case <-done:
+				b.vacate(nil)
+			}
+		}()
+		b.callDestroy(o)
 	}()
+	select {
+	case value := <-panicked:
+		if b.vacate(r); value != nil {
+			panic(value)
+		}
+	case <-done:
+	}
+}
+
+func (b *Bounded[T]) callDestroy(o *object[T]) {
 	if value := o.takeValue(); b.cfg.Destroy != nil {
 		b.cfg.Destroy(value)
 	}
+}
+
+// vacate counts a destroyed object, and gives its place to heir or, if that is
+// nil, frees it.
+func (b *Bounded[T]) vacate(heir *request[T]) {
+	b.mu.Lock()
+	b.destroying--
+	b.counts.Destroyed++
+	if heir != nil {
+		heir.places++
+	} else {
+		b.places--
+	}
+	b.serveAndUnlock()
 }
 
 // disposeAll reaches every object even if Destroy panics or ends the goroutine.
 func (b *Bounded[T]) disposeAll(retired []*object[T]) {
 	for _, o := range retired {
 		defer b.dispose(o)
+	}
+}
+
+// giveBack returns a claimed object to the pool, or destroys it if the pool no
+// longer wants it.
+func (b *Bounded[T]) giveBack(o *object[T]) {
+	if !b.takeBack(o) {
+		b.dispose(o)
 	}
 }
 

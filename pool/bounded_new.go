@@ -69,6 +69,9 @@ func (b *Bounded[T]) create(ctx context.Context, generation uint64) (*object[T],
 		b.destroy(o)
 		return nil, ErrClosed
 	}
+	if b.cfg.MinAlive > 0 {
+		b.ager.wake() // one more object may let an idle one go
+	}
 	return o, nil
 }
 
@@ -163,7 +166,9 @@ func (b *Bounded[T]) finishCreation(c *creation[T], value T, err error, panicVal
 		b.refill.running--
 	}
 	if err == nil {
-		b.deliverAndUnlock(c, b.recordObject(value, c.generation))
+		if o := b.recordObject(value, c.generation); !b.deliverAndUnlock(c, o) {
+			b.dispose(o)
+		}
 		return
 	}
 	b.recordFailure()
@@ -198,11 +203,16 @@ type refillState struct {
 	running int           // calls of New
 	pause   time.Duration // the latest; 0 after a success
 	retry   *alarm        // set during a pause
+
+	// heldBy counts the running Gets that have rejected more than MinAlive
+	// objects. The work waits for them: if Check refuses whatever New makes, it
+	// would otherwise feed such a Get for ever.
+	heldBy int
 }
 
 // needsRefill reports whether to start a New for MinAlive. The caller holds mu.
 func (b *Bounded[T]) needsRefill() bool {
-	return b.places < b.cfg.MinAlive && !b.closed &&
+	return b.places < b.cfg.MinAlive && !b.closed && b.refill.heldBy == 0 &&
 		b.refill.retry == nil && (b.refill.pause == 0 || b.refill.running == 0)
 }
 

@@ -32,6 +32,8 @@ type request[T any] struct {
 	want   int
 	ticket uint64
 
+	rejections int // objects that it has found unfit
+
 	// What it holds. The objects are claimed, and not yet lent.
 	unchecked []*object[T] // they have been idle or on loan
 	checked   []*object[T] // they have passed Check in this call

@@ -6,14 +6,14 @@ import (
 )
 
 // This file decides who gets what. All of it runs under Bounded.mu, but for
-// giveBack and announceIdle, which decide whether to take that.
+// takeBack and announceIdle, which decide whether to take that.
 //
 // A Get that cannot help itself to idle objects joins the queue, whatever its
 // kind. Every change that could help a waiter is followed by serve, which
 // leaves these true:
 //
-//  1. The first request cannot be given anything: an idle object, an object that
-//     a later request holds, or places for all that it lacks.
+//  1. The first request cannot be given anything: an idle object, places for
+//     all that it lacks or, failing those, an object that a later request holds.
 //  2. With NewTimeout, no place is free while the queue lacks more objects than
 //     there are News running for it.
 //  3. queueing is set if, and only if, the queue is not empty, there are more
@@ -95,17 +95,15 @@ func (b *Bounded[T]) dismissRefused() {
 	}
 }
 
-// giveBack returns a claimed object to the pool, or destroys it if the pool no
-// longer wants it. The caller does not hold mu.
-func (b *Bounded[T]) giveBack(o *object[T]) {
-	if b.queueing.Load() {
-		b.mu.Lock()
-		b.receiveAndUnlock(o, false)
-	} else if b.idle.makeIdle(o) {
+// takeBack returns a claimed object to the pool. If the pool no longer wants it,
+// takeBack retires it and reports false. The caller does not hold mu.
+func (b *Bounded[T]) takeBack(o *object[T]) (kept bool) {
+	if !b.queueing.Load() && b.idle.makeIdle(o) {
 		b.announceIdle()
-	} else {
-		b.destroy(o)
+		return true
 	}
+	b.mu.Lock()
+	return b.receiveAndUnlock(o, false)
 }
 
 // announceIdle follows whatever has made an object idle outside mu.
@@ -117,18 +115,18 @@ func (b *Bounded[T]) announceIdle() {
 	}
 }
 
-// receiveAndUnlock passes on a claimed object, or destroys it if it is condemned
+// receiveAndUnlock passes on a claimed object, or retires it if it is condemned
 // or one too many. It is fresh if it has just been made for the queue.
-func (b *Bounded[T]) receiveAndUnlock(o *object[T], fresh bool) {
+func (b *Bounded[T]) receiveAndUnlock(o *object[T], fresh bool) (kept bool) {
 	if o.isCondemned() || b.overMax() {
 		b.retire(o)
 		b.serveAndUnlock()
-		b.dispose(o)
-		return
+		return false
 	}
 	b.pass(o, fresh)
 	b.serveAndUnlock()
 	b.ager.wake()
+	return true
 }
 
 // shedSurplusAndUnlock destroys idle objects while there are more than Max.
@@ -204,7 +202,7 @@ func (b *Bounded[T]) handOut() {
 		}
 		makesItsOwn := b.cfg.NewTimeout == 0 && r.kind != idleGet && r.missing() <= b.max-b.places
 		switch {
-		case !makesItsOwn && b.queue.setAside == r.holds():
+		case !makesItsOwn && !b.needsWhatOthersHold(r):
 			return
 		case r.contextEnded():
 			b.answer(r, errContextEnded)
@@ -219,18 +217,26 @@ func (b *Bounded[T]) handOut() {
 	}
 }
 
-// deliverAndUnlock passes on the object that a background New has made.
-func (b *Bounded[T]) deliverAndUnlock(c *creation[T], o *object[T]) {
+// needsWhatOthersHold reports whether the first request should take an object
+// that is set aside for a later one, because no New can make up its lack. That
+// takes a request that came back after Check, and a Max that was lowered meanwhile.
+func (b *Bounded[T]) needsWhatOthersHold(first *request[T]) bool {
+	return first.kind == waitingGet && b.queue.setAside > first.holds() &&
+		first.missing()-b.queue.creations-b.unownedNew > max(b.max-b.places, 0)
+}
+
+// deliverAndUnlock passes on the object that a background New has made, or retires it.
+func (b *Bounded[T]) deliverAndUnlock(c *creation[T], o *object[T]) (kept bool) {
 	// A Clear during New has condemned the object, but does not forbid it to a
 	// Get that started earlier. Without this, frequent Clears could starve one.
 	if o.isCondemned() && c.starter != nil && !b.overMax() {
 		if r := b.longestWaiter(); r != nil && r.ticket <= c.ticket {
 			b.give(r, o, true)
 			b.serveAndUnlock()
-			return
+			return true
 		}
 	}
-	b.receiveAndUnlock(o, !c.forMinAlive)
+	return b.receiveAndUnlock(o, !c.forMinAlive)
 }
 
 // pass gives a claimed object, which is not condemned, to the longest waiter
