@@ -3,8 +3,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"math"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +28,7 @@ type Bounded[T any] struct {
 	// NewBounded sets these, and they never change.
 	cfg       BoundedConfig[T]
 	idle      idleLists[T]
+	waitTime  durationCounter
 	lendAsIs  bool      // an idle object is lent with no Check, clock or stack trace
 	keepAsIs  bool      // a released object becomes idle with no Reset or clock
 	epoch     time.Time // the zero of now
@@ -45,13 +44,12 @@ type Bounded[T any] struct {
 	requests Pool[*request[T]]
 	_        proc.Pad
 
-	waitTime atomic.Int64
-
 	// mu guards the rest. Whoever changes what a waiter depends on releases it
 	// with serveAndUnlock.
-	mu       sync.Mutex
-	queue    requestQueue[T]
+	mu       spinningMutex
 	answered *request[T] // those to wake once mu is released, linked by next
+	waits    uint64      // for Stats; here, beside what else every wait writes
+	queue    requestQueue[T]
 	closed   bool
 
 	// Each object has a place, from before its New until after its Destroy.
@@ -67,7 +65,7 @@ type Bounded[T any] struct {
 	ticks      uint64 // of the ager
 	sweeping   int    // objects in a Sweep's keep
 
-	counts  BoundedStats    // the counters; Gets has only those of retired objects
+	counts  BoundedStats    // the other counters; Gets has only those of retired objects
 	drained []chan struct{} // of Shutdowns, closed when places is 0
 }
 
@@ -94,9 +92,11 @@ func NewBounded[T any](cfg BoundedConfig[T]) (*Bounded[T], error) {
 	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
+	shards := shardCount()
 	b := &Bounded[T]{
 		cfg:      cfg,
-		idle:     newIdleLists[T](),
+		idle:     make(idleLists[T], shards),
+		waitTime: make(durationCounter, shards),
 		lendAsIs: cfg.Check == nil && cfg.MaxLifetime == 0 && cfg.OnLeak == nil,
 		keepAsIs: cfg.Check == nil && cfg.Reset == nil,
 		epoch:    time.Now(),
@@ -132,16 +132,6 @@ func (b *Bounded[T]) Stats() BoundedStats {
 	}
 	st.Max, st.Waiting, st.Creating = b.max, b.queue.len, b.creating
 	st.InUse = int(st.Created-st.Destroyed-st.Detached) - st.Idle
-	st.WaitTime = time.Duration(b.waitTime.Load())
+	st.Waits, st.WaitTime = b.waits, b.waitTime.sum()
 	return st
-}
-
-// addWaitTime saturates: 10,000 waiters would overflow the sum in eleven days.
-func (b *Bounded[T]) addWaitTime(d time.Duration) {
-	for {
-		sum := b.waitTime.Load()
-		if b.waitTime.CompareAndSwap(sum, sum+min(int64(d), math.MaxInt64-sum)) {
-			return
-		}
-	}
 }

@@ -194,7 +194,7 @@ func (b *Bounded[T]) await(r *request[T]) error {
 	r.prepareToSleep(tick.InBubble(start))
 	if !r.waited {
 		r.waited = true
-		b.counts.Waits++
+		b.waits++
 	}
 	b.unlockAndWake()
 
@@ -213,7 +213,7 @@ func (b *Bounded[T]) await(r *request[T]) error {
 		}
 	}
 	r.wake = nil
-	b.addWaitTime(time.Since(start))
+	b.waitTime.add(time.Since(start))
 	return r.outcome()
 }
 

@@ -1,8 +1,6 @@
 package pool
 
 import (
-	"math/bits"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -19,20 +17,8 @@ type idleList[T any] struct {
 	_   proc.Pad
 }
 
-// idleLists has about one list per processor, and a power of two. Processors
-// that share one are only slower.
+// idleLists has shardCount lists.
 type idleLists[T any] []idleList[T]
-
-func newIdleLists[T any]() idleLists[T] {
-	processors := max(runtime.GOMAXPROCS(0), runtime.NumCPU())
-	return make(idleLists[T], 1<<bits.Len(uint(processors-1)))
-}
-
-func processor() int {
-	id := proc.Pin()
-	proc.Unpin(id)
-	return id
-}
 
 func (ls idleLists[T]) home() *idleList[T] { return &ls[processor()&(len(ls)-1)] }
 
