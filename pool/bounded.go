@@ -102,6 +102,7 @@ func NewBounded[T any](cfg BoundedConfig[T]) (*Bounded[T], error) {
 		epoch:    time.Now(),
 		max:      cfg.Max,
 	}
+	b.mu.spinIfUseful()
 	b.requests.New = func() *request[T] { return new(request[T]) }
 	if cfg.IdleTimeout > 0 {
 		b.ager = newAger(b)

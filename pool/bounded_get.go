@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/internal/tick"
 )
 
@@ -62,7 +63,9 @@ func (b *Bounded[T]) get(ctx context.Context, kind getKind) (Lease[T], error) {
 	if b.queueing.Load() {
 		return b.getSlow(ctx, kind, nil)
 	}
-	o := b.idle.home().top.Load()
+	id := proc.Pin() // home, by hand: it is too large to be inlined
+	proc.Unpin(id)
+	o := b.idle[id&(len(b.idle)-1)].top.Load()
 	if o != nil && b.lendAsIs {
 		if l, ok := o.claimAndLend(); ok {
 			return l, nil

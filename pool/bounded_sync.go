@@ -59,10 +59,21 @@ const lockTries = 1000
 // A spinningMutex is a mutex for critical sections that are much shorter than
 // putting a goroutine to sleep and waking it. A sync.Mutex spins only on a
 // processor that has nothing else to run, which a saturated pool's never is.
-type spinningMutex struct{ sync.Mutex }
+type spinningMutex struct {
+	sync.Mutex
+	tries int32
+}
+
+// spinIfUseful turns spinning on, unless the lock's holder may well not be
+// running: with one processor, or with more processors than cores.
+func (m *spinningMutex) spinIfUseful() {
+	if n := runtime.GOMAXPROCS(0); n > 1 && n <= runtime.NumCPU() {
+		m.tries = lockTries
+	}
+}
 
 func (m *spinningMutex) Lock() {
-	for range lockTries {
+	for range m.tries {
 		if m.TryLock() {
 			return
 		}
