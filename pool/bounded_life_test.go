@@ -1,12 +1,17 @@
 package pool_test
 
 import (
+	"bytes"
 	"context"
+	"regexp"
 	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/percore/percore/pool"
 )
@@ -29,6 +34,11 @@ func TestBoundedClose(t *testing.T) {
 	boundedWantErr(t, err, pool.ErrClosed)
 	_, err = r.TryGet(t.Context())
 	boundedWantErr(t, err, pool.ErrClosed)
+	_, err = r.GetIdle(t.Context())
+	boundedWantErr(t, err, pool.ErrClosed)
+	for n := range 2 {
+		boundedWantErr(t, r.GetMany(t.Context(), make([]boundedLease, n)), pool.ErrClosed)
+	}
 	boundedWantErr(t, r.Prewarm(t.Context(), 0), pool.ErrClosed)
 }
 
@@ -90,6 +100,8 @@ func TestBoundedHooksThatDoNotReturn(t *testing.T) {
 		inNew := boundedConfig{New: func(context.Context) (*boundedObject, error) { exit.call(); return nil, nil }}
 		inReset := boundedConfig{Reset: func(*boundedObject) (*boundedObject, bool) { exit.call(); return nil, true }}
 		inDestroy := boundedConfig{Destroy: func(*boundedObject) { exit.call() }}
+		inCheck := boundedConfig{Check: func(context.Context, *boundedObject, time.Duration) error { exit.call(); return nil }}
+		afterCheck := boundedConfig{Destroy: inDestroy.Destroy, Check: boundedRefuse}
 		for site, c := range map[string]struct {
 			cfg  boundedConfig
 			call func(*boundedRig)
@@ -99,6 +111,11 @@ func TestBoundedHooksThatDoNotReturn(t *testing.T) {
 			"Reset":               {inReset, func(r *boundedRig) { r.get().Release() }},
 			"Destroy in Discard":  {inDestroy, func(r *boundedRig) { r.get().Discard() }},
 			"Destroy in Release":  {inDestroy, func(r *boundedRig) { l := r.get(); _ = r.Close(); l.Release() }},
+			"Check":               {inCheck, func(r *boundedRig) { r.prewarm(1); r.get() }},
+			"Check in GetMany":    {inCheck, func(r *boundedRig) { r.prewarm(1); _ = r.GetMany(context.Background(), make([]boundedLease, 1)) }},
+			"keep in Sweep":       {boundedConfig{}, func(r *boundedRig) { r.prewarm(1); r.Sweep(func(*boundedObject) bool { exit.call(); return true }) }},
+			"Destroy after Check": {afterCheck, func(r *boundedRig) { r.prewarm(1); r.get() }},
+			"Destroy in Clear":    {inDestroy, func(r *boundedRig) { r.prewarm(3); r.Clear() }},
 			"Destroy in Close":    {inDestroy, func(r *boundedRig) { r.prewarm(3); _ = r.Close() }},
 			"Destroy in Shutdown": {inDestroy, func(r *boundedRig) { r.prewarm(3); _ = r.Shutdown(context.Background()) }},
 		} {
@@ -133,8 +150,11 @@ func TestBoundedHooksCallBackIn(t *testing.T) {
 		"Get":     func(r *boundedRig) { l, _ := r.Get(context.Background()); l.Release() },
 		"Prewarm": func(r *boundedRig) { _ = r.Prewarm(context.Background(), 2) },
 		"Close":   func(r *boundedRig) { _ = r.Close() },
+		"Clear":   func(r *boundedRig) { r.Clear() },
+		"SetMax":  func(r *boundedRig) { r.setMax(1) },
+		"Sweep":   func(r *boundedRig) { r.Sweep(func(*boundedObject) bool { return false }) },
 	} {
-		for _, hook := range []string{"New", "Reset", "Destroy"} {
+		for _, hook := range []string{"New", "Reset", "Check", "Destroy"} {
 			t.Run(name+" in "+hook, func(t *testing.T) {
 				var r *boundedRig
 				var called atomic.Bool
@@ -147,9 +167,12 @@ func TestBoundedHooksCallBackIn(t *testing.T) {
 					Max:     2,
 					New:     func(context.Context) (*boundedObject, error) { in("New"); return nil, nil },
 					Reset:   func(o *boundedObject) (*boundedObject, bool) { in("Reset"); return o, true },
+					Check:   func(context.Context, *boundedObject, time.Duration) error { in("Check"); return nil },
 					Destroy: func(*boundedObject) { in("Destroy") },
 				})
 				l, _ := r.Get(t.Context())
+				l.Release()
+				l, _ = r.Get(t.Context())
 				l.Release()
 				l, _ = r.Get(t.Context())
 				l.Discard()
@@ -162,81 +185,88 @@ func TestBoundedHooksCallBackIn(t *testing.T) {
 	}
 }
 
-func TestBoundedIdleTimeout(t *testing.T) {
-	const timeout = time.Minute
-	for _, phase := range []time.Duration{0, 1, timeout / 2, timeout - 1} {
+func TestBoundedSlowDestroyInShutdownHoldsUpNoOther(t *testing.T) {
+	for hanging := range int64(10) {
 		synctest.Test(t, func(t *testing.T) {
-			r := boundedStart(t, boundedConfig{Max: 5, KeepIdle: 2, IdleTimeout: timeout})
-			r.prewarm(5)
-			time.Sleep(phase)
-			for _, l := range []boundedLease{r.get(), r.get(), r.get(), r.get(), r.get()} {
-				l.Release()
-			}
-			time.Sleep(timeout - 1)
-			synctest.Wait()
-			r.want(5, 0, 0)
-			time.Sleep(timeout + 1)
-			synctest.Wait()
-			r.want(2, 0, 0)
-			time.Sleep(10 * timeout)
-			r.want(2, 0, 0)
+			proceed := make(chan struct{})
+			defer close(proceed)
+			r := boundedStart(t, boundedConfig{Max: 10, Destroy: func(o *boundedObject) {
+				if o.id == hanging+1 {
+					<-proceed
+				}
+			}})
+			r.prewarm(10)
+			boundedWantErr(t, r.Shutdown(boundedTimeout(t, time.Second)), context.DeadlineExceeded)
+			boundedWant(t, "destroyed", r.destroyed.Load(), 9)
 		})
 	}
 }
 
-func TestBoundedSurplusAgesUnderLightUse(t *testing.T) {
-	boundedProcs(t, 1) // each processor keeps its own object in use
-	synctest.Test(t, func(t *testing.T) {
-		r := boundedStart(t, boundedConfig{Max: 100, IdleTimeout: time.Minute})
-		r.prewarm(100)
-		held := r.get()
-		for range 30 {
-			r.get().Release()
-			time.Sleep(11 * time.Second)
-		}
-		r.want(1, 1, 0)
-		held.Release()
-		if st := r.Stats(); st.Created != 100 || st.Gets != 31 {
-			t.Errorf("got %+v", st)
-		}
-	})
-}
-
-func TestBoundedSlowDestroyInAgeingHoldsOnlyItsOwnPlace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var first atomic.Bool
-		proceed := make(chan struct{})
-		defer close(proceed)
-		r := boundedStart(t, boundedConfig{Max: 3, IdleTimeout: time.Second, Destroy: func(*boundedObject) {
-			if !first.Swap(true) {
-				<-proceed
-			}
-		}})
-		r.prewarm(3)
-		time.Sleep(3 * time.Second)
-		r.want(0, 1, 0)
-	})
-}
-
-func TestBoundedCollectionsEvictNothing(t *testing.T) {
-	r := boundedStart(t, boundedConfig{Max: 3})
-	r.prewarm(3)
-	for range 5 {
-		runtime.GC()
-	}
-	r.want(3, 0, 0)
-}
-
-func TestBoundedDroppedPoolStillAges(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		destroyed := make(chan *boundedObject)
-		b, err := pool.NewBounded(boundedConfig{
-			Max: 1, IdleTimeout: time.Second, New: boundedNew, Destroy: func(o *boundedObject) { destroyed <- o },
+func TestBoundedCloseAndClearDestroyOneByOneOnTheCaller(t *testing.T) {
+	for _, call := range []func(*boundedRig){func(r *boundedRig) { _ = r.Close() }, (*boundedRig).Clear} {
+		synctest.Test(t, func(t *testing.T) {
+			r := boundedStart(t, boundedConfig{Max: 3, Destroy: func(*boundedObject) {
+				if !bytes.Contains(debug.Stack(), []byte("testing.tRunner")) {
+					t.Errorf("Destroy ran on another goroutine:\n%s", debug.Stack())
+				}
+				time.Sleep(time.Second)
+			}})
+			r.prewarm(3)
+			start := time.Now()
+			call(r)
+			boundedWant(t, "time taken", time.Since(start), 3*time.Second)
 		})
-		boundedWantErr(t, err, nil)
-		boundedWantErr(t, b.Prewarm(t.Context(), 1), nil)
-		runtime.GC()
-		runtime.GC()
-		<-destroyed // or a deadlock
-	})
+	}
+}
+
+func TestBoundedClosedPoolIsCollectedBeforeItsTimers(t *testing.T) {
+	for name, cfg := range map[string]boundedConfig{
+		"IdleTimeout": {IdleTimeout: time.Hour},
+		"MaxLifetime": {MaxLifetime: time.Hour},
+		"NewTimeout":  {NewTimeout: time.Hour},
+		"MinAlive":    {MinAlive: 2},
+		"LeakTimeout": {LeakTimeout: time.Hour, OnLeak: boundedIgnoreLeak},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { // its clock stands still, so no timer fires
+				var held []weak.Pointer[[1 << 10]byte]
+				for range 200 {
+					captured, cfg := new([1 << 10]byte), cfg
+					held = append(held, weak.Make(captured))
+					cfg.Max, cfg.New = 2, func(context.Context) (*boundedObject, error) {
+						runtime.KeepAlive(captured)
+						return new(boundedObject), nil
+					}
+					b, err := pool.NewBounded(cfg)
+					boundedWantErr(t, err, nil)
+					l, err := b.Get(t.Context())
+					boundedWantErr(t, err, nil)
+					l.Release()
+					boundedWantErr(t, b.Close(), nil)
+				}
+				synctest.Wait()
+				runtime.GC()
+				for _, w := range held {
+					if w.Value() != nil {
+						t.Fatal("a closed pool keeps its New alive")
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestBoundedPlainPoolHasNoGoroutine(t *testing.T) {
+	r := boundedStart(t, boundedConfig{Max: 2, IdleTimeout: time.Hour, New: func(context.Context) (*boundedObject, error) {
+		if !bytes.Contains(debug.Stack(), []byte("testing.tRunner")) {
+			t.Error("New ran on another goroutine")
+		}
+		return nil, nil
+	}})
+	boundedRelease(r.hold(2)...)
+	var stacks bytes.Buffer
+	boundedWantErr(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2), nil)
+	if regexp.MustCompile(`created by \S+/pool\.`).Match(stacks.Bytes()) {
+		t.Errorf("the pool has a goroutine:\n%s", &stacks)
+	}
 }

@@ -11,11 +11,14 @@ import (
 	"time"
 	"weak"
 
-	"github.com/percore/percore/internal/cache"
+	"github.com/percore/percore/internal/check"
+	"github.com/percore/percore/internal/race"
 	"github.com/percore/percore/pool"
 )
 
 func boundedNew(context.Context) (*boundedObject, error) { return new(boundedObject), nil }
+
+func boundedIgnoreLeak(time.Duration, string) {}
 
 func TestBoundedConfigErrorNamesTheField(t *testing.T) {
 	for _, c := range []struct {
@@ -28,6 +31,13 @@ func TestBoundedConfigErrorNamesTheField(t *testing.T) {
 		{"KeepIdle", boundedConfig{Max: 1, New: boundedNew, KeepIdle: -1}},
 		{"KeepIdle", boundedConfig{Max: 1, New: boundedNew, KeepIdle: 2}},
 		{"IdleTimeout", boundedConfig{Max: 1, New: boundedNew, IdleTimeout: -1}},
+		{"NewTimeout", boundedConfig{Max: 1, New: boundedNew, NewTimeout: -1}},
+		{"MaxLifetime", boundedConfig{Max: 1, New: boundedNew, MaxLifetime: -1}},
+		{"MinAlive", boundedConfig{Max: 1, New: boundedNew, MinAlive: -1}},
+		{"MinAlive", boundedConfig{Max: 1, New: boundedNew, MinAlive: 2}},
+		{"LeakTimeout", boundedConfig{Max: 1, New: boundedNew, LeakTimeout: -1, OnLeak: boundedIgnoreLeak}},
+		{"LeakTimeout", boundedConfig{Max: 1, New: boundedNew, OnLeak: boundedIgnoreLeak}},
+		{"OnLeak", boundedConfig{Max: 1, New: boundedNew, LeakTimeout: 1}},
 	} {
 		if b, err := pool.NewBounded(c.cfg); b != nil || err == nil || !strings.Contains(err.Error(), "."+c.field) {
 			t.Errorf("bad %s: got %v, %v", c.field, b, err)
@@ -64,6 +74,9 @@ func TestBoundedEndedContextGetsNothing(t *testing.T) {
 	boundedWantErr(t, err, context.Canceled)
 	_, err = r.TryGet(ctx)
 	boundedWantErr(t, err, context.Canceled)
+	_, err = r.GetIdle(ctx)
+	boundedWantErr(t, err, context.Canceled)
+	boundedWantErr(t, r.GetMany(ctx, make([]boundedLease, 1)), context.Canceled)
 	boundedWantErr(t, r.Prewarm(ctx, 2), context.Canceled)
 	r.want(1, 0, 0)
 }
@@ -162,6 +175,11 @@ func TestBoundedNilReceiverPanics(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Get":      func() { _, _ = b.Get(t.Context()) },
 		"TryGet":   func() { _, _ = b.TryGet(t.Context()) },
+		"GetIdle":  func() { _, _ = b.GetIdle(t.Context()) },
+		"GetMany":  func() { _ = b.GetMany(t.Context(), nil) },
+		"Sweep":    func() { b.Sweep(func(int) bool { return true }) },
+		"Clear":    func() { b.Clear() },
+		"SetMax":   func() { _ = b.SetMax(1) },
 		"Prewarm":  func() { _ = b.Prewarm(t.Context(), 1) },
 		"Close":    func() { _ = b.Close() },
 		"Shutdown": func() { _ = b.Shutdown(t.Context()) },
@@ -174,16 +192,31 @@ func TestBoundedNilReceiverPanics(t *testing.T) {
 }
 
 func TestBoundedWarmUseAllocatesNothing(t *testing.T) {
-	if !cache.Bare {
+	if race.Enabled || check.Enabled {
 		t.Skip("the checking builds allocate")
 	}
-	r := boundedStart(t, boundedConfig{Max: 2, IdleTimeout: time.Hour, Reset: func(o *boundedObject) (*boundedObject, bool) { return o, true }})
-	ctx := t.Context()
+	t.Run("plain", func(t *testing.T) { boundedWantNoAllocations(t, boundedConfig{Max: 2}) })
+	t.Run("every setting", func(t *testing.T) {
+		boundedWantNoAllocations(t, boundedConfig{
+			Max: 2, IdleTimeout: time.Hour, NewTimeout: time.Hour, MaxLifetime: time.Hour, MinAlive: 1,
+			LeakTimeout: time.Hour, OnLeak: boundedIgnoreLeak,
+			Reset: func(o *boundedObject) (*boundedObject, bool) { return o, true },
+			Check: func(context.Context, *boundedObject, time.Duration) error { return nil },
+		})
+	})
+}
+
+func boundedWantNoAllocations(t *testing.T, cfg boundedConfig) {
+	r, ctx := boundedStart(t, cfg), t.Context()
+	var both [2]boundedLease
 	if n := testing.AllocsPerRun(1000, func() {
+		boundedWantErr(t, r.GetMany(ctx, both[:]), nil)
+		boundedRelease(both[:]...)
 		a, b := r.get(), r.get()
 		_, _ = r.TryGet(ctx)
-		a.Release()
-		b.Release()
+		_, _ = r.GetIdle(ctx)
+		boundedRelease(a, b)
+		r.Sweep(func(*boundedObject) bool { return true })
 	}); n != 0 {
 		t.Errorf("%v allocations without waiting", n)
 	}
