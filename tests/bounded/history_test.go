@@ -2,100 +2,226 @@ package bounded_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 
 	"github.com/percore/percore/pool"
 )
 
-const clients, turns = 4, 12 // so at most 48 objects
+const (
+	clients, turns = 4, 12
+	enoughObjects  = 40 // clients stop here, well within the 64 that the model can hold
+)
 
-// A client is one goroutine's part of a history.
-type client struct {
-	clock   *atomic.Int64
-	history []porcupine.Operation
-	made    bool // New ran during the current call
+// A span runs between two readings of a trial's clock.
+type span struct{ start, end int64 }
+
+// A trial is one pool, and the history of what its clients and hooks saw.
+type trial struct {
+	*pool.Bounded[int]
+	clock, objects atomic.Int64
+
+	// Each goroutine writes to slots of its own, so that recording orders nothing.
+	steps       [1 << 10]porcupine.Operation
+	calls       [1 << 8]span
+	destroys    [64]span // by object
+	used, timed atomic.Int64
 }
 
-type clientKey struct{}
+func (r *trial) now() int64 { return r.clock.Add(1) }
 
-func (c *client) record(start int64, calls ...call) {
-	end := c.clock.Add(1)
-	for _, done := range calls {
-		c.history = append(c.history, porcupine.Operation{Input: done, Call: start, Return: end})
+func (r *trial) record(when span, c step) {
+	r.steps[r.used.Add(1)-1] = porcupine.Operation{Input: c, Call: when.start, Return: when.end}
+}
+
+func (r *trial) recordNow(c step) {
+	now := r.now()
+	r.record(span{now, now}, c)
+}
+
+type callStartKey struct{}
+
+// time runs one call of the pool, with a context that tells New when it began.
+func (r *trial) time(call func(context.Context)) span {
+	start := r.now()
+	call(context.WithValue(context.Background(), callStartKey{}, start))
+	when := span{start, r.now()}
+	r.calls[r.timed.Add(1)-1] = when
+	return when
+}
+
+// newTrial chooses the settings by the low bits of seed.
+func newTrial(t *testing.T, seed uint64) *trial {
+	r := new(trial)
+	slow := func() {
+		if seed&1 != 0 {
+			runtime.Gosched()
+		}
+	}
+	cfg := pool.BoundedConfig[int]{
+		Max: firstMax,
+		New: func(ctx context.Context) (int, error) {
+			o := int(r.objects.Add(1) - 1)
+			r.record(span{ctx.Value(callStartKey{}).(int64), r.now()}, step{kind: create, object: o})
+			runtime.Gosched()
+			return o, nil
+		},
+		Destroy: func(o int) {
+			start := r.now()
+			slow()
+			if r.destroys[o] != (span{}) {
+				t.Errorf("seed %d: object %d was destroyed twice", seed, o)
+			}
+			r.destroys[o] = span{start, r.now()}
+		},
+	}
+	if seed&1 != 0 {
+		cfg.Reset = func(o int) (int, bool) { slow(); return o, true }
+	}
+	if seed&2 != 0 {
+		var checks atomic.Int64
+		cfg.Check = func(_ context.Context, o int, _ time.Duration) error {
+			if slow(); checks.Add(1)%5 != 0 {
+				return nil
+			}
+			r.recordNow(step{kind: reject, object: o})
+			return errors.New("unfit")
+		}
+	}
+	if seed&12 == 12 {
+		cfg.NewTimeout = time.Hour
+		r.recordNow(step{kind: beginAside})
+	}
+	var err error
+	if r.Bounded, err = pool.NewBounded(cfg); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// act makes one random call, and ends the leases that it gets.
+func (r *trial) act(random *rand.Rand) {
+	switch n := random.IntN(clients * turns); {
+	case n < 1:
+		r.record(r.time(func(context.Context) { _ = r.Close() }), step{kind: closePool})
+	case n < 3:
+		r.record(r.time(func(context.Context) { r.Clear() }), step{kind: clearPool})
+	case n < 6:
+		limit := 1 + random.IntN(3)
+		r.record(r.time(func(context.Context) { _ = r.SetMax(limit) }), step{kind: setMax, n: limit})
+	case n < 9:
+		r.sweep(random)
+	case n < 13:
+		r.recordNow(step{kind: beginAside})
+		leases := r.borrow(getMany, 2, r.GetMany)
+		r.recordNow(step{kind: endAside})
+		r.giveBack(random, leases)
+	case n < 19:
+		r.giveBack(random, r.borrow(getIdle, 1, intoSlice(r.GetIdle)))
+	case n < 33:
+		r.giveBack(random, r.borrow(tryGet, 1, intoSlice(r.TryGet)))
+	default:
+		r.giveBack(random, r.borrow(get, 1, intoSlice(r.Get)))
 	}
 }
 
-func (c *client) borrow(b *pool.Bounded[int], random *rand.Rand) {
-	how, end := get, release
-	borrow, giveBack := b.Get, pool.Lease[int].Release
-	if random.IntN(2) == 0 {
-		how, borrow = tryGet, b.TryGet
-	}
-	if random.IntN(6) == 0 {
-		end, giveBack = discard, pool.Lease[int].Discard
-	}
+type getter func(context.Context, []pool.Lease[int]) error
 
-	c.made = false
-	start := c.clock.Add(1)
-	l, err := borrow(context.WithValue(context.Background(), clientKey{}, c))
-	switch {
-	case err != nil && c.made:
-		c.record(start, call{kind: takePlace}, call{kind: how, err: err})
-		return
-	case err != nil:
-		c.record(start, call{kind: how, err: err})
-		return
+func intoSlice(get func(context.Context) (pool.Lease[int], error)) getter {
+	return func(ctx context.Context, dst []pool.Lease[int]) (err error) {
+		dst[0], err = get(ctx)
+		return err
 	}
-	object := l.Value()
-	c.record(start, call{kind: how, object: object, fresh: c.made})
-	if random.IntN(2) == 0 {
-		runtime.Gosched()
+}
+
+func (r *trial) borrow(how kind, n int, get getter) []pool.Lease[int] {
+	leases := make([]pool.Lease[int], n)
+	var err error
+	when := r.time(func(ctx context.Context) { err = get(ctx, leases) })
+	if err != nil {
+		r.record(when, step{kind: how, n: n, err: err})
+		return nil
 	}
-	start = c.clock.Add(1)
-	giveBack(l)
-	c.record(start, call{kind: end, object: object})
+	for _, l := range leases {
+		r.record(when, step{kind: take, object: l.Value()})
+	}
+	return leases
+}
+
+func (r *trial) giveBack(random *rand.Rand, leases []pool.Lease[int]) {
+	for _, l := range leases {
+		if random.IntN(2) == 0 {
+			runtime.Gosched()
+		}
+		o, how, end := l.Value(), release, l.Release
+		switch random.IntN(12) {
+		case 0:
+			how, end = discard, l.Discard
+		case 1:
+			how, end = detach, func() { l.Detach() }
+		}
+		r.record(r.time(func(context.Context) { end() }), step{kind: how, object: o})
+	}
+}
+
+// sweep records each object in keep as a short lease.
+func (r *trial) sweep(random *rand.Rand) {
+	verdicts := map[int64]step{} // by the time of the call of keep
+	when := r.time(func(context.Context) {
+		r.Sweep(func(o int) bool {
+			runtime.Gosched()
+			verdict := []kind{release, release, discard}[random.IntN(3)]
+			verdicts[r.now()] = step{kind: verdict, object: o}
+			return verdict == release
+		})
+	})
+	for shown, verdict := range verdicts {
+		r.record(span{when.start, shown - 1}, step{kind: take, object: verdict.object})
+		r.record(span{shown, when.end}, verdict)
+	}
+}
+
+// history returns all the steps, once the pool has shut down. Destroy is not told
+// whose call it serves, so its steps may reach over any call that was running.
+func (r *trial) history() []porcupine.Operation {
+	for o, destroy := range r.destroys[:r.objects.Load()] {
+		if destroy == (span{}) {
+			continue
+		}
+		widest := destroy
+		for _, call := range r.calls[:r.timed.Load()] {
+			if call.start < destroy.start && destroy.end < call.end {
+				widest = span{min(widest.start, call.start), max(widest.end, call.end)}
+			}
+		}
+		r.record(span{widest.start, destroy.start}, step{kind: retire, object: o})
+		r.record(span{destroy.end, widest.end}, step{kind: free, object: o})
+	}
+	return r.steps[:r.used.Load()]
 }
 
 func run(t *testing.T, seed uint64) []porcupine.Operation {
-	var clock, objects atomic.Int64
-	cfg := pool.BoundedConfig[int]{Max: maxObjects, New: func(ctx context.Context) (int, error) {
-		ctx.Value(clientKey{}).(*client).made = true
-		runtime.Gosched()
-		return int(objects.Add(1)), nil
-	}}
-	if seed%2 == 0 {
-		cfg.Reset = func(o int) (int, bool) { runtime.Gosched(); return o, true }
-		cfg.Destroy = func(int) { runtime.Gosched() }
-	}
-	b, err := pool.NewBounded(cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	histories := make([][]porcupine.Operation, clients)
+	r := newTrial(t, seed)
 	var wg sync.WaitGroup
-	for id := range clients {
+	for id := range uint64(clients) {
 		wg.Go(func() {
-			c, random := client{clock: &clock}, rand.New(rand.NewPCG(seed, uint64(id)))
-			for range turns {
-				if random.IntN(clients*turns) == 0 {
-					start := clock.Add(1)
-					_ = b.Close()
-					c.record(start, call{kind: closePool})
-				}
-				c.borrow(b, random)
+			random := rand.New(rand.NewPCG(seed, id))
+			for turn := 0; turn < turns && r.objects.Load() < enoughObjects; turn++ {
+				r.act(random)
 			}
-			histories[id] = c.history
 		})
 	}
 	wg.Wait()
-	return slices.Concat(histories...)
+	r.record(r.time(func(ctx context.Context) { _ = r.Shutdown(ctx) }), step{kind: closePool}) // hangs if a place is lost
+	return r.history()
 }
 
 func TestStressHistoriesAreLinearizable(t *testing.T) {
@@ -108,7 +234,7 @@ func TestStressHistoriesAreLinearizable(t *testing.T) {
 				for _, op := range history {
 					t.Logf("%3d-%3d %+v", op.Call, op.Return, op.Input)
 				}
-				t.Fatalf("GOMAXPROCS %d, seed %d: no order of these calls fits the model", procs, seed)
+				t.Fatalf("GOMAXPROCS %d, seed %d: no order of these steps fits the model", procs, seed)
 			}
 		}
 	}

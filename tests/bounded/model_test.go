@@ -9,95 +9,162 @@ import (
 	"github.com/percore/percore/pool"
 )
 
-const maxObjects = 2
+// The model is a pool behind one lock. A call of the real pool is one step of
+// it, or several: a Get that makes its object is a create and a take. Each step
+// must take effect at some moment within its span.
 
-type kind int
+const firstMax = 2
+
+type kind string
 
 const (
-	get kind = iota
-	tryGet
-	release
-	discard
-	closePool
-	// A Get that made an object and then found the pool closed is two steps:
-	// this one, which takes a place, and the failure.
-	takePlace
+	create  kind = "create"  // a place is taken, and its object is idle
+	take    kind = "take"    // any Get lends the object, or a Sweep shows it
+	release kind = "release" // or a Sweep keeps it
+	discard kind = "discard" // or a Sweep refuses it
+	detach  kind = "detach"
+	reject  kind = "reject" // Check fails
+	retire  kind = "retire" // the object goes out of reach, ahead of Destroy
+	free    kind = "free"   // Destroy has returned, and the place is free
+
+	clearPool kind = "clear"
+	closePool kind = "close"
+	setMax    kind = "setMax"
+
+	// These are the calls that failed.
+	get     kind = "get"
+	tryGet  kind = "tryGet"
+	getIdle kind = "getIdle"
+	getMany kind = "getMany"
+
+	// Between these, objects and places may be set aside where no history shows
+	// them: for a GetMany or, with NewTimeout, by a New in the background.
+	beginAside kind = "beginAside"
+	endAside   kind = "endAside"
 )
 
-// A call is an operation with its result. Objects are numbered from 0 to 63.
-type call struct {
+type step struct {
 	kind   kind
-	object int
-	fresh  bool // this call made the object
+	object int // from 0 to 63
+	n      int // SetMax's argument, or the length of GetMany's
 	err    error
 }
 
-// A state is a pool behind one lock. The sets have a bit for each object.
+// A set has a bit for each object.
+type set uint64
+
 type state struct {
-	idle, lent uint64
-	alive      int
-	closed     bool
+	alive, idle, lent set
+	unfit             set // must never be idle again
+	surplus           set // alive when Max fell below their number, so they may be destroyed
+	places, max       int
+	asides            int
+	closed            bool
 }
 
-func (s state) step(c call) (bool, state) {
-	bit := uint64(1) << c.object
-	switch {
-	case c.kind == closePool:
-		s.closed = true
-		return true, s
-	case c.kind == release, c.kind == discard:
-		ok := s.lent&bit != 0
-		if s.lent &^= bit; c.kind == release {
-			s.idle |= bit
-		} else {
-			s.alive--
+// next returns the state after a step, and whether the step was allowed.
+func (s state) next(c step) (ok bool, _ state) {
+	o := set(1) << c.object
+	isLent := s.lent&o != 0
+	switch c.kind {
+	case create:
+		ok = !s.closed && s.places < s.max && (s.idle == 0 || s.asides > 0)
+		s.alive, s.idle, s.places = s.alive|o, s.idle|o, s.places+1
+	case take:
+		ok = s.idle&o != 0
+		s.idle, s.lent = s.idle&^o, s.lent|o
+	case release:
+		ok = isLent
+		s.idle, s.lent = s.idle|o, s.lent&^o
+	case discard:
+		ok = isLent
+		s.unfit, s.lent = s.unfit|o, s.lent&^o
+	case detach:
+		ok = isLent
+		s.alive, s.lent, s.places = s.alive&^o, s.lent&^o, s.places-1
+	case reject:
+		ok = !isLent
+		s.unfit |= o
+	case retire:
+		ok = !isLent
+		s.idle &^= o
+	case free:
+		ok = !isLent && s.alive&(s.unfit|s.surplus)&o != 0
+		s.alive, s.unfit, s.places = s.alive&^o, s.unfit|o, s.places-1
+	case clearPool, closePool:
+		ok = true
+		s.unfit, s.closed = s.unfit|s.alive, s.closed || c.kind == closePool
+	case setMax:
+		ok = true
+		if s.max = c.n; s.places > s.max {
+			s.surplus |= s.alive
 		}
-		return ok, s
-	case c.kind == takePlace:
-		s.alive++
-		return !s.closed && s.alive <= maxObjects, s
-	case errors.Is(c.err, pool.ErrClosed):
-		return s.closed, s
-	case errors.Is(c.err, pool.ErrExhausted):
-		return c.kind == tryGet && !s.closed && s.idle == 0 && s.alive == maxObjects, s
-	case c.err != nil || s.closed:
-		return false, s
-	case c.fresh:
-		ok := s.idle == 0 && s.alive < maxObjects
-		s.lent |= bit
-		s.alive++
-		return ok, s
+	case beginAside:
+		ok, s.asides = true, s.asides+1
+	case endAside:
+		ok, s.asides = true, s.asides-1
+	default:
+		ok = s.mayFail(c)
 	}
-	ok := s.idle&bit != 0
-	s.idle, s.lent = s.idle&^bit, s.lent|bit
+	s.idle &^= s.unfit
 	return ok, s
 }
 
+func (s state) mayFail(c step) bool {
+	switch {
+	case s.closed || errors.Is(c.err, pool.ErrClosed):
+		return s.closed && errors.Is(c.err, pool.ErrClosed)
+	case !errors.Is(c.err, pool.ErrExhausted):
+		return c.kind == getMany && c.n > s.max
+	case c.kind == getIdle:
+		return s.asides > 0 || s.idle == 0
+	case c.kind == tryGet:
+		return s.asides > 0 || s.idle == 0 && s.places >= s.max
+	}
+	return false
+}
+
 var model = porcupine.Model{
-	Init: func() any { return state{} },
-	Step: func(s, c, _ any) (bool, any) { return s.(state).step(c.(call)) },
+	Init: func() any { return state{max: firstMax} },
+	Step: func(s, c, _ any) (bool, any) { return s.(state).next(c.(step)) },
 }
 
 func TestModelRejectsFaults(t *testing.T) {
-	make0, make1 := call{kind: get, fresh: true}, call{kind: get, object: 1, fresh: true}
-	exhausted := call{kind: tryGet, err: pool.ErrExhausted}
-	for name, calls := range map[string][]call{ // the last call of each is the fault
-		"two owners":           {make0, {kind: get}},
-		"cap overshoot":        {make0, make1, {kind: get, object: 2, fresh: true}},
-		"idle but unreachable": {make0, make1, {kind: release}, exhausted},
-		"made beside an idle":  {make0, {kind: release}, make1},
-		"lost place":           {make0, make1, {kind: discard}, exhausted},
-		"lent after Discard":   {make0, {kind: discard}, {kind: get}},
-		"lent after Close":     {make0, {kind: closePool}, {kind: release}, {kind: get}},
-		"closed too soon":      {{kind: get, err: pool.ErrClosed}},
-		"Get did not wait":     {make0, make1, {kind: get, err: pool.ErrExhausted}},
+	// Each history starts with object 0 on loan.
+	start := []step{{kind: create}, {kind: take}}
+	create1, take1 := step{kind: create, object: 1}, step{kind: take, object: 1}
+	exhausted := step{kind: tryGet, err: pool.ErrExhausted}
+	for name, steps := range map[string][]step{ // the last step of each is the fault
+		"two owners":                 {{kind: take}},
+		"cap overshoot":              {create1, take1, {kind: create, object: 2}},
+		"overshoot of a lower cap":   {{kind: setMax, n: 1}, create1},
+		"a higher cap is ignored":    {create1, take1, {kind: setMax, n: 3}, exhausted},
+		"idle but unreachable":       {create1, take1, {kind: release}, exhausted},
+		"GetIdle misses":             {{kind: release}, {kind: getIdle, err: pool.ErrExhausted}},
+		"GetMany keeps an object":    {{kind: beginAside}, {kind: release}, exhausted, {kind: endAside}, exhausted},
+		"made beside an idle":        {{kind: release}, create1},
+		"place lost by Destroy":      {create1, take1, {kind: discard}, {kind: free}, exhausted},
+		"place lost by Detach":       {create1, take1, {kind: detach}, exhausted},
+		"place reused too soon":      {create1, take1, {kind: discard}, {kind: create, object: 2}},
+		"lent after Discard":         {{kind: discard}, {kind: take}},
+		"lent after Check failed":    {{kind: release}, {kind: reject}, {kind: take}},
+		"lent after Clear":           {{kind: clearPool}, {kind: release}, {kind: take}},
+		"lent after Close":           {{kind: closePool}, {kind: release}, {kind: take}},
+		"checked while on loan":      {{kind: reject}},
+		"destroyed while on loan":    {{kind: clearPool}, {kind: retire}},
+		"destroyed for no reason":    {{kind: release}, {kind: retire}, {kind: free}},
+		"destroyed twice":            {{kind: discard}, {kind: free}, {kind: free}},
+		"destroyed after Detach":     {{kind: clearPool}, {kind: detach}, {kind: free}},
+		"closed too soon":            {{kind: get, err: pool.ErrClosed}},
+		"Get did not wait":           {create1, take1, {kind: get, err: pool.ErrExhausted}},
+		"GetMany within Max refused": {{kind: getMany, n: 2, err: errors.New("too many")}},
 	} {
 		var history []porcupine.Operation
-		for i, c := range calls {
+		for i, c := range append(start[:2:2], steps...) {
 			history = append(history, porcupine.Operation{Input: c, Call: int64(2 * i), Return: int64(2*i + 1)})
 		}
 		if !porcupine.CheckOperations(model, history[:len(history)-1]) || porcupine.CheckOperations(model, history) {
-			t.Errorf("%s: the model must reject the last call, and only that", name)
+			t.Errorf("%s: the model must reject the last step, and only that", name)
 		}
 	}
 }
