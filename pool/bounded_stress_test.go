@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -24,30 +25,40 @@ func boundedTogether(fs ...func()) {
 	wg.Wait()
 }
 
-// Every operation at once, with slow hooks. The rig watches the cap and the owners.
+// boundedStressSettings returns settings whose hooks are slow, and often fail.
+func boundedStressSettings() map[string]boundedConfig {
+	failOneIn := func(n int) error {
+		if runtime.Gosched(); rand.N(n) == 0 {
+			return errBoundedHook
+		}
+		return nil
+	}
+	plain := boundedConfig{Max: 4, New: func(context.Context) (*boundedObject, error) { return nil, failOneIn(4) }}
+	hooks := plain
+	hooks.KeepIdle, hooks.IdleTimeout = 1, 20*time.Microsecond
+	hooks.Reset = func(o *boundedObject) (*boundedObject, bool) { o.uses++; return o, rand.N(16) > 0 }
+	hooks.Destroy = func(*boundedObject) { runtime.Gosched() }
+	checks := hooks
+	checks.MinAlive, checks.MaxLifetime = 2, 300*time.Microsecond
+	checks.LeakTimeout, checks.OnLeak = 10*time.Microsecond, boundedIgnoreLeak
+	checks.Check = func(_ context.Context, o *boundedObject, _ time.Duration) error { o.uses++; return failOneIn(16) }
+	background := checks
+	background.NewTimeout = time.Hour
+	return map[string]boundedConfig{"plain": plain, "hooks": hooks, "checks": checks, "background": background}
+}
+
+// Every operation at once. The rig watches the cap and the owners.
 func TestStressBoundedCapAndCounts(t *testing.T) {
-	errNew := errors.New("New failed")
 	for _, procs := range []int{1, 2, 16} {
-		for _, hooks := range []bool{false, true} {
-			t.Run(fmt.Sprintf("procs=%d,hooks=%v", procs, hooks), func(t *testing.T) {
+		for name, cfg := range boundedStressSettings() {
+			t.Run(fmt.Sprintf("procs=%d,%s", procs, name), func(t *testing.T) {
 				boundedProcs(t, procs)
-				cfg := boundedConfig{Max: 4, New: func(context.Context) (*boundedObject, error) {
-					if runtime.Gosched(); rand.N(4) == 0 {
-						return nil, errNew
-					}
-					return nil, nil
-				}}
-				if hooks {
-					cfg.KeepIdle, cfg.IdleTimeout = 1, 20*time.Microsecond
-					cfg.Reset = func(o *boundedObject) (*boundedObject, bool) { o.uses++; return o, rand.N(16) > 0 }
-					cfg.Destroy = func(*boundedObject) { runtime.Gosched() }
-				}
 				r := boundedStart(t, cfg)
 				var gets atomic.Uint64
 				for _, goroutines := range []int{64, 3} { // saturated, and with room
 					var wg sync.WaitGroup
 					for g := range goroutines {
-						wg.Go(func() { gets.Add(boundedChurn(r, uint64(g), 30_000/goroutines, errNew)) })
+						wg.Go(func() { gets.Add(boundedChurn(r, uint64(g), 15_000/goroutines)) })
 					}
 					wg.Wait()
 				}
@@ -59,52 +70,91 @@ func TestStressBoundedCapAndCounts(t *testing.T) {
 	}
 }
 
-// boundedChurn makes random calls, and returns the number of leases that it got.
-func boundedChurn(r *boundedRig, seed uint64, calls int, errNew error) (gets uint64) {
+// boundedChurn makes random calls on a pool whose Max is 4, and returns the
+// number of leases that it got.
+func boundedChurn(r *boundedRig, seed uint64, calls int) (gets uint64) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var last pool.BoundedStats
 	var stale boundedLease
 	for range calls {
-		var l boundedLease
-		var err, allowed error
-		switch random.IntN(10) {
-		case 0:
+		if random.IntN(8) == 0 {
+			boundedManage(r, random)
 			st := r.Stats()
 			if st.Gets < last.Gets || st.Created < last.Created || st.Destroyed < last.Destroyed || st.Waits < last.Waits ||
-				st.WaitTime < last.WaitTime || st.Idle < 0 || st.InUse < 0 || st.Idle+st.InUse > st.Max {
+				st.WaitTime < last.WaitTime || st.NewErrors < last.NewErrors || st.Detached < last.Detached ||
+				min(st.Idle, st.InUse, st.Creating) < 0 || st.Idle+st.InUse+st.Creating > 4 {
 				r.t.Errorf("Stats went from %+v to %+v", last, st)
 			}
 			last = st
-			continue
-		case 1:
-			err = r.Prewarm(context.Background(), 3)
-		case 2:
-			allowed = pool.ErrExhausted
-			l, err = r.TryGet(context.Background())
-		case 3:
-			allowed = context.DeadlineExceeded
-			ctx, cancel := context.WithTimeout(context.Background(), time.Duration(random.IntN(50_000)))
-			l, err = r.Get(ctx)
-			cancel()
-		default:
-			l, err = r.Get(context.Background())
 		}
-		if !errors.Is(err, allowed) && !errors.Is(err, errNew) && err != nil {
-			r.t.Error(err)
+		for _, l := range boundedBorrow(r, random) {
+			gets++
+			stale.Release()
+			stale.Discard()
+			r.use(l, random.IntN(4) == 0)
+			switch stale = l; random.IntN(32) {
+			case 0:
+				l.Discard()
+			case 1:
+				r.detach(l)
+			}
+			l.Release()
 		}
-		if l == (boundedLease{}) {
-			continue
-		}
-		gets++
-		stale.Release()
-		stale.Discard()
-		r.use(l, random.IntN(4) == 0)
-		if stale = l; random.IntN(16) == 0 {
-			l.Discard()
-		}
-		l.Release()
 	}
 	return gets
+}
+
+// boundedManage makes a random call that lends nothing.
+func boundedManage(r *boundedRig, random *rand.Rand) {
+	var err error
+	switch random.IntN(8) {
+	case 0:
+		r.Clear()
+	case 1:
+		err = r.SetMax(2 + random.IntN(3))
+	case 2:
+		r.Sweep(func(o *boundedObject) bool { o.uses++; return random.IntN(4) > 0 })
+	case 3, 4:
+		err = r.Prewarm(context.Background(), 3)
+	default:
+		err = r.CheckRules()
+	}
+	if err != nil && !errors.Is(err, errBoundedHook) {
+		r.t.Error(err)
+	}
+}
+
+// boundedBorrow makes a random kind of Get, and returns its leases.
+func boundedBorrow(r *boundedRig, random *rand.Rand) []boundedLease {
+	ctx, leases := context.Background(), make([]boundedLease, 1)
+	if random.IntN(8) == 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(random.IntN(50_000)))
+		defer cancel()
+	}
+	var err error
+	expected := false
+	switch random.IntN(10) {
+	case 0:
+		leases[0], err = r.TryGet(ctx)
+		expected = errors.Is(err, pool.ErrExhausted)
+	case 1:
+		leases[0], err = r.GetIdle(ctx)
+		expected = errors.Is(err, pool.ErrExhausted)
+	case 2:
+		leases = make([]boundedLease, 2+random.IntN(2))
+		err = r.GetMany(ctx, leases)
+		expected = len(leases) > 2 && strings.Contains(fmt.Sprint(err), "Max")
+	default:
+		leases[0], err = r.Get(ctx)
+	}
+	if err == nil {
+		return leases
+	}
+	if !expected && !errors.Is(err, errBoundedHook) && !errors.Is(err, ctx.Err()) {
+		r.t.Error(err)
+	}
+	return nil
 }
 
 // There are never more borrowers than objects, so each finds one, wherever it was released.
@@ -150,7 +200,7 @@ func TestStressBoundedCancelReleaseAndCloseMeet(t *testing.T) {
 	boundedProcs(t, 4)
 	for i := range 4000 {
 		synctest.Test(t, func(t *testing.T) {
-			r := boundedStart(t, boundedConfig{Max: 1})
+			r := boundedStart(t, boundedConfig{Max: 1, NewTimeout: time.Duration(i>>3&1) * time.Hour})
 			r.prewarm(i & 1)
 			l := r.get()
 			ctx, cancel := context.WithCancel(t.Context())
@@ -173,9 +223,12 @@ func TestStressBoundedCancelReleaseAndCloseMeet(t *testing.T) {
 			if i&4 != 0 {
 				calls = append(calls, l.Discard)
 			}
+			if i&16 != 0 {
+				calls = append(calls, r.Clear, func() { r.Sweep(func(*boundedObject) bool { return true }) })
+			}
 			boundedTogether(calls...)
 			if closing {
-				r.want(0, 0, 0)
+				r.wantAfter(0, 0, 0, 0)
 			}
 		})
 	}
