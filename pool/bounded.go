@@ -103,7 +103,7 @@ func NewBounded[T any](cfg BoundedConfig[T]) (*Bounded[T], error) {
 		max:      cfg.Max,
 	}
 	b.mu.spinIfUseful()
-	b.requests.New = func() *request[T] { return new(request[T]) }
+	b.requests.New = newRequest[T]
 	if cfg.IdleTimeout > 0 {
 		b.ager = newAger(b)
 	}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"testing"
+	"unsafe"
 )
 
 func newIdleBounded(t *testing.T) *Bounded[int] {
@@ -56,6 +57,12 @@ func TestBoundedConvoyDoesNotFeedItself(t *testing.T) {
 	}
 	if err := <-diverted; err != nil || b.queueing.Load() || b.Stats().Waits != 0 {
 		t.Errorf("got error %v, queueing %v and %+v", err, b.queueing.Load(), b.Stats())
+	}
+}
+
+func TestBoundedRequestsShareNoCacheLine(t *testing.T) {
+	if size := unsafe.Sizeof(request[int]{}); size != 256 && unsafe.Sizeof(uintptr(0)) == 8 {
+		t.Errorf("a request has %d bytes: adjust its padding", size)
 	}
 }
 

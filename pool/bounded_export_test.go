@@ -10,7 +10,7 @@ func (b *Bounded[T]) CheckRules() error {
 	recount := requestQueue[T]{first: b.queue.first, last: b.queue.last, lastTicket: b.queue.lastTicket}
 	for r := b.queue.first; r != nil; r = r.next {
 		recount.count(r, +1)
-		if r.missing() <= 0 || r.want > b.max || r.next != nil && r.next.ticket < r.ticket {
+		if r.missing() <= 0 || r.want > b.max || r.next != nil && (r.next.ticket < r.ticket || r.next.prev != r) {
 			return fmt.Errorf("a request should not be where it is in the queue: %+v", r)
 		}
 	}

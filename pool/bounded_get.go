@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/percore/percore/internal/proc"
@@ -100,7 +99,7 @@ func (b *Bounded[T]) getSlow(ctx context.Context, kind getKind, rejected *object
 func (b *Bounded[T]) beginRequest(ctx context.Context, kind getKind, want int) *request[T] {
 	r := b.requests.Get()
 	r.ctx, r.done, r.kind, r.want = ctx, ctx.Done(), kind, want
-	r.ticket, r.waited, r.rejections = noTicket, false, 0
+	r.ticket, r.waited, r.rejections, r.renewals = noTicket, false, 0, want
 	return r
 }
 
@@ -141,7 +140,7 @@ func (b *Bounded[T]) claimIdle(r *request[T]) {
 		if o == nil {
 			return
 		}
-		r.unchecked = append(r.unchecked, o)
+		r.hold(o, unchecked)
 	}
 }
 
@@ -151,35 +150,42 @@ func (b *Bounded[T]) claimIdle(r *request[T]) {
 // hook runs, so that endRequest can give it back. When an object is rejected, r
 // keeps its place and its ticket, and so its turn.
 func (b *Bounded[T]) fill(r *request[T]) error {
-	// A GetMany's objects can outlive their welcome while it collects the rest.
-	// It replaces even fresh ones, but not for ever: New may be so slow that no
-	// two are ever alive together.
-	renewals := r.want
 	for {
 		var err error
-		switch {
-		case r.missing() > 0:
+		if r.missing() > 0 {
 			if err = b.await(r); err == nil && r.places > 0 {
 				err = b.createFor(r)
 			}
-		case len(r.unchecked) > 0:
-			err = b.checkOne(r)
-		case r.want == 1:
+		} else if o := r.takeUnchecked(); o != nil {
+			err = b.checkOne(r, o)
+		} else if o := b.takeOutdated(r); o != nil {
+			err = b.reject(r, o)
+		} else {
 			return nil
-		default:
-			if i := slices.IndexFunc(r.checked, b.outdated); i >= 0 {
-				err = b.reject(r, takeAt(&r.checked, i))
-			} else if i := slices.IndexFunc(r.fresh, b.expired); i >= 0 && renewals > 0 {
-				renewals--
-				err = b.reject(r, takeAt(&r.fresh, i))
-			} else {
-				return nil
-			}
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// takeOutdated takes away an object that became unfit while a GetMany collected
+// the rest, or returns nil. It replaces even fresh ones that have expired, but not
+// for ever: New may be so slow that no two are ever alive together.
+func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
+	if r.want == 1 {
+		return nil
+	}
+	for i, o := range r.objects {
+		if o.standing == checked && b.outdated(o) {
+			return takeAt(&r.objects, i)
+		}
+		if o.standing == fresh && r.renewals > 0 && b.expired(o) {
+			r.renewals--
+			return takeAt(&r.objects, i)
+		}
+	}
+	return nil
 }
 
 // await joins the queue, and returns with r's answer: an error, all its objects,
@@ -238,22 +244,22 @@ func (b *Bounded[T]) createFor(r *request[T]) error {
 	if err != nil {
 		return err
 	}
-	if r.fresh = append(r.fresh, o); r.missing() > 0 {
+	if r.hold(o, fresh); r.missing() > 0 {
 		return r.ctx.Err()
 	}
 	return nil
 }
 
-// checkOne approves or rejects one of r's unchecked objects.
-func (b *Bounded[T]) checkOne(r *request[T]) error {
+// checkOne approves or rejects an unchecked object that was taken from r.
+func (b *Bounded[T]) checkOne(r *request[T], o *object[T]) error {
 	if b.cfg.Check != nil && r.contextEnded() {
+		r.hold(o, unchecked)
 		return r.ctx.Err() // Check would fail, and cost a sound object
 	}
-	o := takeLast(&r.unchecked)
 	if !b.approve(r.ctx, o) {
 		return b.reject(r, o)
 	}
-	r.checked = append(r.checked, o)
+	r.hold(o, checked)
 	return nil
 }
 

@@ -43,6 +43,7 @@ type object[T any] struct {
 	// For whoever has claimed the object.
 	value     T
 	idleSince time.Duration // by Bounded.now; kept only for Check
+	standing  standing      // while a request holds it
 	list      *idleList[T]  // the last that it joined
 
 	// Under the lock of the list that it is in.

@@ -3,6 +3,7 @@ package pool
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // A getKind says how far a Get goes for an object.
@@ -26,32 +27,50 @@ const (
 // A request is a Get of any kind that needs more than one look at the idle
 // lists. While it is queued, Bounded.mu guards it. Otherwise it is its caller's.
 type request[T any] struct {
-	ctx    context.Context
-	done   <-chan struct{} // ctx.Done(), which is the user's code and cannot run under a lock
-	kind   getKind
-	want   int
-	ticket uint64
-
-	rejections int // objects that it has found unfit
+	// What a Release touches comes first, and together: it is often in another
+	// processor's cache, and every miss is taken under the mutex.
+	prev, next *request[T]
+	ticket     uint64
+	done       <-chan struct{} // ctx.Done(), which is the user's code and cannot run under a lock
+	wake       chan struct{}   // set while its caller sleeps
+	want       int
+	kind       getKind
+	queued     bool
+	waited     bool // it is counted in Waits
 
 	// What it holds. The objects are claimed, and not yet lent.
-	unchecked []*object[T] // they have been idle or on loan
-	checked   []*object[T] // they have passed Check in this call
-	fresh     []*object[T] // they were made for this call
-	places    int          // empty ones, to make objects in
+	inline    [1]*object[T] // the first array of objects, and all that a Get needs
+	objects   []*object[T]
 	creations []*creation[T]
 
 	// Its answer, apart from what it holds.
 	err        error
 	panicValue any    // of a background New that it started
-	generation uint64 // in which it was given places
+	places     int    // empty ones, to make objects in
+	generation uint64 // in which it was given them
 
-	queued     bool
-	waited     bool          // it is counted in Waits
-	wake       chan struct{} // set while its caller sleeps
+	ctx        context.Context
+	rejections int           // objects that it has found unfit
+	renewals   int           // fresh objects that it may still replace
 	ownWake    chan struct{} // what wake is outside testing/synctest bubbles
-	prev, next *request[T]
+
+	_ [56]byte // makes 256, which the allocator aligns: no two requests share a cache line
 }
+
+func newRequest[T any]() *request[T] {
+	r := new(request[T])
+	r.objects = r.inline[:0]
+	return r
+}
+
+// A standing is what a request knows about an object that it holds.
+type standing uint8
+
+const (
+	unchecked standing = iota // it has been idle or on loan
+	checked                   // it has passed Check in this call
+	fresh                     // it was made for this call
+)
 
 // prepareToSleep gives r a channel to be woken by. A testing/synctest bubble needs
 // one of its own, which must not leave it.
@@ -66,7 +85,7 @@ func (r *request[T]) prepareToSleep(inBubble bool) {
 	r.wake = r.ownWake
 }
 
-func (r *request[T]) holds() int   { return len(r.unchecked) + len(r.checked) + len(r.fresh) }
+func (r *request[T]) holds() int   { return len(r.objects) }
 func (r *request[T]) missing() int { return r.want - r.holds() }
 
 func (r *request[T]) contextEnded() bool {
@@ -78,15 +97,20 @@ func (r *request[T]) contextEnded() bool {
 	}
 }
 
-// takeAny takes away one of r's objects, or returns nil if it has none.
-func (r *request[T]) takeAny() *object[T] {
-	switch {
-	case len(r.unchecked) > 0:
-		return takeLast(&r.unchecked)
-	case len(r.checked) > 0:
-		return takeLast(&r.checked)
-	case len(r.fresh) > 0:
-		return takeLast(&r.fresh)
+func (r *request[T]) hold(o *object[T], s standing) {
+	o.standing = s
+	r.objects = append(r.objects, o)
+}
+
+// takeAny takes away one of r's objects. It must have one.
+func (r *request[T]) takeAny() *object[T] { return takeLast(&r.objects) }
+
+// takeUnchecked takes away an unchecked object, or returns nil if r has none.
+func (r *request[T]) takeUnchecked() *object[T] {
+	for i, o := range slices.Backward(r.objects) {
+		if o.standing == unchecked {
+			return takeAt(&r.objects, i)
+		}
 	}
 	return nil
 }
@@ -120,12 +144,11 @@ func (q *requestQueue[T]) missing() int { return q.wanted - q.setAside }
 // insert puts r behind every request whose ticket is not higher.
 func (q *requestQueue[T]) insert(r *request[T]) {
 	r.prev, r.next = q.last, nil
-	if q.last != nil && q.last.ticket > r.ticket { // it has come back, so it belongs near the front
-		r.next = q.first
-		for r.next.ticket <= r.ticket {
-			r.next = r.next.next
+	if r.ticket != q.lastTicket { // it has come back, so it belongs near the front
+		r.prev, r.next = nil, q.first
+		for r.next != nil && r.next.ticket <= r.ticket {
+			r.prev, r.next = r.next, r.next.next
 		}
-		r.prev = r.next.prev
 	}
 	q.link(r.prev, r)
 	q.link(r, r.next)
@@ -134,22 +157,26 @@ func (q *requestQueue[T]) insert(r *request[T]) {
 }
 
 func (q *requestQueue[T]) remove(r *request[T]) {
+	if r == q.first {
+		r.prev = nil
+	}
 	q.link(r.prev, r.next)
 	r.prev, r.next, r.queued = nil, nil, false
 	q.count(r, -1)
 }
 
-// link makes two requests neighbours. Nil stands for an end of the queue.
+// link makes two requests neighbours. Nil stands for an end of the queue. The
+// first request's prev means nothing, which spares each Release a cache miss.
 func (q *requestQueue[T]) link(ahead, behind *request[T]) {
-	if ahead != nil {
-		ahead.next = behind
-	} else {
+	if ahead == nil {
 		q.first = behind
-	}
-	if behind != nil {
-		behind.prev = ahead
 	} else {
+		ahead.next = behind
+	}
+	if behind == nil {
 		q.last = ahead
+	} else if ahead != nil {
+		behind.prev = ahead
 	}
 }
 

@@ -103,7 +103,7 @@ func (b *Bounded[T]) takeBack(o *object[T]) (kept bool) {
 		return true
 	}
 	b.mu.Lock()
-	return b.receiveAndUnlock(o, false)
+	return b.receiveAndUnlock(o, unchecked)
 }
 
 // announceIdle follows whatever has made an object idle outside mu.
@@ -116,14 +116,14 @@ func (b *Bounded[T]) announceIdle() {
 }
 
 // receiveAndUnlock passes on a claimed object, or retires it if it is condemned
-// or one too many. It is fresh if it has just been made for the queue.
-func (b *Bounded[T]) receiveAndUnlock(o *object[T], fresh bool) (kept bool) {
+// or one too many.
+func (b *Bounded[T]) receiveAndUnlock(o *object[T], s standing) (kept bool) {
 	if o.isCondemned() || b.overMax() {
 		b.retire(o)
 		b.serveAndUnlock()
 		return false
 	}
-	b.pass(o, fresh)
+	b.pass(o, s)
 	b.serveAndUnlock()
 	b.ager.wake()
 	return true
@@ -196,9 +196,12 @@ func (b *Bounded[T]) handOut() {
 		// Above Max, an idle object is for its Release to destroy.
 		if !b.overMax() {
 			if o := b.idle.claim(); o != nil {
-				b.pass(o, false)
+				b.pass(o, unchecked)
 				continue
 			}
+		}
+		if b.places >= b.max && b.queue.setAside == 0 {
+			return // the usual end, which need not fetch r from another processor's cache
 		}
 		makesItsOwn := b.cfg.NewTimeout == 0 && r.kind != idleGet && r.missing() <= b.max-b.places
 		switch {
@@ -212,7 +215,7 @@ func (b *Bounded[T]) handOut() {
 			b.creating++ // it makes one object, and then joins again
 			b.answer(r, nil)
 		default:
-			b.give(r, b.queue.takeFromBehind(), false)
+			b.give(r, b.queue.takeFromBehind(), unchecked)
 		}
 	}
 }
@@ -231,19 +234,22 @@ func (b *Bounded[T]) deliverAndUnlock(c *creation[T], o *object[T]) (kept bool) 
 	// Get that started earlier. Without this, frequent Clears could starve one.
 	if o.isCondemned() && c.starter != nil && !b.overMax() {
 		if r := b.longestWaiter(); r != nil && r.ticket <= c.ticket {
-			b.give(r, o, true)
+			b.give(r, o, fresh)
 			b.serveAndUnlock()
 			return true
 		}
 	}
-	return b.receiveAndUnlock(o, !c.forMinAlive)
+	if c.forMinAlive {
+		return b.receiveAndUnlock(o, unchecked)
+	}
+	return b.receiveAndUnlock(o, fresh)
 }
 
 // pass gives a claimed object, which is not condemned, to the longest waiter
 // that still wants it, or else makes it idle.
-func (b *Bounded[T]) pass(o *object[T], fresh bool) {
+func (b *Bounded[T]) pass(o *object[T], s standing) {
 	if r := b.longestWaiter(); r != nil {
-		b.give(r, o, fresh)
+		b.give(r, o, s)
 	} else {
 		b.idle.makeIdle(o) // cannot fail: nothing is condemned without mu
 	}
@@ -258,12 +264,8 @@ func (b *Bounded[T]) longestWaiter() *request[T] {
 	return b.queue.first
 }
 
-func (b *Bounded[T]) give(r *request[T], o *object[T], fresh bool) {
-	if fresh {
-		r.fresh = append(r.fresh, o)
-	} else {
-		r.unchecked = append(r.unchecked, o)
-	}
+func (b *Bounded[T]) give(r *request[T], o *object[T], s standing) {
+	r.hold(o, s)
 	b.queue.setAside++
 	if r.missing() == 0 {
 		b.answer(r, nil)

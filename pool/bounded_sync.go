@@ -51,10 +51,16 @@ func (c durationCounter) sum() time.Duration {
 
 func saturatingAdd(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
-// lockTries is how often a spinningMutex looks at its lock before it sleeps. That
-// takes about a microsecond, which is what sleeping and being woken would cost.
-// The figure is not delicate: a third of it gains nearly as much.
-const lockTries = 1000
+const (
+	// lockTries is how often a spinningMutex looks at its lock before it sleeps.
+	// That takes a few microseconds, about what sleeping and being woken would cost.
+	lockTries = 64
+
+	// roundsBetweenTries of an empty loop take some 50 ns. Each look takes the
+	// lock's cache line from its holder, which is writing the queue there. Twice
+	// as many do as well.
+	roundsBetweenTries = 128
+)
 
 // A spinningMutex is a mutex for critical sections that are much shorter than
 // putting a goroutine to sleep and waking it. A sync.Mutex spins only on a
@@ -76,6 +82,8 @@ func (m *spinningMutex) Lock() {
 	for range m.tries {
 		if m.TryLock() {
 			return
+		}
+		for range roundsBetweenTries { //nolint:revive // it must touch no memory
 		}
 	}
 	m.Mutex.Lock()
