@@ -96,3 +96,66 @@ func ExampleLease_Discard() {
 	}
 	// Output: destroyed decoder
 }
+
+// A caller that needs two objects asks for both at once. With two Gets, each of
+// two callers could hold one and wait for the other.
+func ExampleBounded_GetMany() {
+	handles, _ := pool.NewBounded(pool.BoundedConfig[string]{
+		Max: 2,
+		New: func(context.Context) (string, error) { return "handle", nil },
+	})
+	defer handles.Close()
+
+	transfer := func(ctx context.Context) error {
+		var pair [2]pool.Lease[string]
+		if err := handles.GetMany(ctx, pair[:]); err != nil {
+			return err
+		}
+		defer pair[0].Release()
+		defer pair[1].Release()
+		fmt.Println("from", pair[0].Value(), "to", pair[1].Value())
+		return nil
+	}
+	if err := transfer(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output: from handle to handle
+}
+
+// A health check visits the idle objects, and makes none.
+func ExampleBounded_Sweep() {
+	next := 0
+	ports, _ := pool.NewBounded(pool.BoundedConfig[int]{
+		Max:     8,
+		New:     func(context.Context) (int, error) { next++; return next, nil },
+		Destroy: func(port int) { fmt.Println("destroyed", port) },
+	})
+	if err := ports.Prewarm(context.Background(), 3); err != nil {
+		log.Fatal(err)
+	}
+	answers := func(port int) bool { return port != 2 }
+
+	ports.Sweep(answers)
+	fmt.Println(ports.Stats().Idle, "idle")
+	// Output:
+	// destroyed 2
+	// 2 idle
+}
+
+// An object that is to be kept, such as a connection that will listen for
+// notifications, leaves the pool and frees its place.
+func ExampleLease_Detach() {
+	conns, _ := pool.NewBounded(pool.BoundedConfig[string]{
+		Max: 1,
+		New: func(context.Context) (string, error) { return "connection", nil },
+	})
+	defer conns.Close()
+
+	l, err := conns.Get(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	listener := l.Detach()
+	fmt.Println("kept the", listener, "and", conns.Stats().InUse, "are in use")
+	// Output: kept the connection and 0 are in use
+}
