@@ -20,6 +20,8 @@ const (
 	defaultMaxSize = 16 << 20
 	// cutShort stands in for the class that MaxSize falls inside.
 	cutShort = classes
+	// unpooled keeps nothing. It counts the slices that are too small or too large.
+	unpooled = classes + 1
 )
 
 // A Pool keeps idle byte slices for reuse. Each size class ages by itself: a
@@ -43,8 +45,7 @@ type Pool struct {
 	budget atomic.Pointer[cache.Budget]
 	// A class implies the capacity, so it keeps only the address. One above
 	// MaxSize is never started, so the fast paths need not know the limit.
-	// Class 0 also counts the slices that have no class.
-	classes [classes + 1]cache.Cache[*byte]
+	classes [unpooled + 1]cache.Cache[*byte]
 }
 
 // Stats describes a [Pool]. Its counters never go down, and they add up exactly
@@ -74,12 +75,12 @@ func Put(b []byte) { defaultPool.Put(b) }
 // whichever is more. It panics where make would.
 func (p *Pool) Get(n int) []byte {
 	return func() []byte { // a literal is inlined whatever its size
-		if class, size := classOf(uint(n)); cache.Bare && class < classes {
+		if class, size := classOf(uint(n)); !cache.Instrumented && class < classes {
 			c := &p.classes[class]
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.Open() && s.Full() {
-					it := s.Empty()
+				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+					it := s.Pop()
 					proc.Unpin(id)
 					return p.reuse(it.Value, n, size)
 				}
@@ -92,9 +93,9 @@ func (p *Pool) Get(n int) []byte {
 
 func (p *Pool) getSlow(n int) []byte {
 	if n < 0 || uint(n) > p.maxSize() {
-		c := p.started(0)
+		c := p.started(unpooled)
 		b := make([]byte, n)
-		c.Miss(1)
+		c.Miss()
 		return b
 	}
 	class, size := classOf(uint(n))
@@ -105,7 +106,7 @@ func (p *Pool) getSlow(n int) []byte {
 	it, ok := c.TakeOne()
 	if !ok {
 		b := make([]byte, n, size)
-		c.Miss(1)
+		c.Miss()
 		return b
 	}
 	it.Tag.Get()
@@ -125,12 +126,12 @@ func (p *Pool) reuse(first *byte, n int, size uint) []byte {
 // between two classes is kept, and counted, as the smaller.
 func (p *Pool) Put(b []byte) {
 	func() { // a literal is inlined whatever its size
-		if class, size := classOf(uint(cap(b))); cache.Bare && size == uint(cap(b)) {
+		if class, size := classOf(uint(cap(b))); !cache.Instrumented && size == uint(cap(b)) {
 			c := &p.classes[class]
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.Open() && !s.Full() {
-					s.Fill(cache.Item[*byte]{Value: unsafe.SliceData(b)})
+				if s := c.Shard(id); s.IsOpen() && s.CanPush() {
+					s.Push(cache.Item[*byte]{Value: unsafe.SliceData(b)})
 					proc.Unpin(id)
 					return
 				}
@@ -149,7 +150,7 @@ func (p *Pool) putSlow(b []byte) {
 		p.validate()
 		return
 	case capacity > p.maxSize() || capacity < min(minSize, p.maxSize()):
-		p.started(0).Refuse()
+		p.started(unpooled).Refuse()
 		return
 	case capacity == size:
 	case capacity == p.maxSize():
@@ -191,7 +192,7 @@ func (p *Pool) maxSize() uint {
 
 // weight returns the capacity of the slices of a class in use.
 func (p *Pool) weight(class uint) int64 {
-	if class == cutShort {
+	if class >= cutShort {
 		return int64(p.maxSize())
 	}
 	return int64(sizeOf(class))

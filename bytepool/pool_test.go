@@ -290,7 +290,7 @@ func TestPointers(t *testing.T) {
 }
 
 func TestWarmUseAllocatesNothing(t *testing.T) {
-	if !cache.Bare {
+	if cache.Instrumented {
 		t.Skip("the checking builds allocate")
 	}
 	p := &bytepool.Pool{Zero: true, MaxIdleBytes: 1 << 20}

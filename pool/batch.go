@@ -5,7 +5,7 @@ import "github.com/percore/percore/internal/cache"
 // GetMany fills dst as a Get for each element would, at a fraction of the cost.
 func (p *Pool[T]) GetMany(dst []T) {
 	c := p.started()
-	if !cache.Bare {
+	if cache.Instrumented {
 		for i := range dst {
 			dst[i] = p.Get()
 		}
@@ -13,7 +13,7 @@ func (p *Pool[T]) GetMany(dst []T) {
 	}
 	rest := dst[c.Take(cache.Items(dst)):]
 	for i := range rest {
-		c.Miss(1) // one by one, in case New panics
+		c.Miss() // one by one, in case New panics
 		rest[i] = p.create()
 	}
 }
@@ -23,7 +23,7 @@ func (p *Pool[T]) GetMany(dst []T) {
 func (p *Pool[T]) PutMany(src []T) {
 	c := p.started()
 	ready := 0 // src[:ready] is admitted
-	if cache.Bare {
+	if !cache.Instrumented {
 		for p.Reset == nil && ready < len(src) && firstWord(src[ready]) != 0 {
 			ready++
 		}
@@ -33,7 +33,7 @@ func (p *Pool[T]) PutMany(src []T) {
 	for i := ready; i < len(src); i++ {
 		x := src[i]
 		src[i] = zero
-		if !cache.Bare {
+		if cache.Instrumented {
 			p.Put(x)
 		} else if x, ok := p.admit(x); ok {
 			src[ready] = x

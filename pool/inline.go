@@ -12,4 +12,6 @@ var (
 
 func inlineGet[T any](fast func() T) T { return fast() }
 
+func inlineGetIdle[T any](fast func() (T, bool)) (T, bool) { return fast() }
+
 func inlinePut[T any](x T, fast func(T)) { fast(x) }

@@ -66,20 +66,13 @@ type Stats struct {
 func (p *Pool[T]) Get() T {
 	return inlineGet(func() T {
 		c := &p.cache // a nil p must panic before the pin
-		if cache.Bare {
+		if !cache.Instrumented {
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.Open() {
-					if s.Full() {
-						it := s.Empty()
-						proc.Unpin(id)
-						return it.Value
-					}
-					if s.CanPop() {
-						it := s.Pop()
-						proc.Unpin(id)
-						return it.Value
-					}
+				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+					it := s.Pop()
+					proc.Unpin(id)
+					return it.Value
 				}
 			}
 			proc.Unpin(id)
@@ -89,7 +82,7 @@ func (p *Pool[T]) Get() T {
 }
 
 func (p *Pool[T]) getSlow() T {
-	if x, ok := p.GetIdle(); ok {
+	if x, ok := p.getIdleSlow(); ok {
 		return x
 	}
 	return p.create()
@@ -97,10 +90,28 @@ func (p *Pool[T]) getSlow() T {
 
 // GetIdle is like Get, but reports false instead of calling New.
 func (p *Pool[T]) GetIdle() (T, bool) {
+	return inlineGetIdle(func() (T, bool) {
+		c := &p.cache // a nil p must panic before the pin
+		if !cache.Instrumented {
+			id := proc.Pin()
+			if c.Has(id) {
+				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+					it := s.Pop()
+					proc.Unpin(id)
+					return it.Value, true
+				}
+			}
+			proc.Unpin(id)
+		}
+		return p.getIdleSlow()
+	})
+}
+
+func (p *Pool[T]) getIdleSlow() (T, bool) {
 	c := p.started()
 	it, ok := c.TakeOne()
 	if !ok {
-		c.Miss(1)
+		c.Miss()
 	}
 	it.Tag.Get()
 	return it.Value, ok
@@ -118,32 +129,56 @@ func (p *Pool[T]) create() (x T) {
 // is ignored.
 func (p *Pool[T]) Put(x T) {
 	inlinePut(x, func(x T) {
-		if word := firstWord(x); word == 0 || p.Reset != nil || !cache.Bare {
+		if cache.Instrumented {
+			p.putInstrumented(x)
+			return
+		}
+		if word := firstWord(x); word == 0 && p.ignoresSlow(x) {
+			return
+		}
+		if p.Reset != nil {
 			var ok bool
-			if x, ok = p.admit(x); !ok {
+			x, ok = p.Reset(x)
+			if word := firstWord(x); (word == 0 || !ok) && p.refusesSlow(x, ok) {
 				return
 			}
 		}
-		if cache.Bare {
-			id := proc.Pin()
-			if p.cache.Has(id) {
-				if s := p.cache.Shard(id); s.Open() {
-					if !s.Full() {
-						s.Fill(cache.Item[T]{Value: x})
-						proc.Unpin(id)
-						return
-					}
-					if s.CanPush() {
-						s.Push(cache.Item[T]{Value: x})
-						proc.Unpin(id)
-						return
-					}
-				}
+		id := proc.Pin()
+		if p.cache.Has(id) {
+			if s := p.cache.Shard(id); s.IsOpen() && s.CanPush() {
+				s.Push(cache.Item[T]{Value: x})
+				proc.Unpin(id)
+				return
 			}
-			proc.Unpin(id)
 		}
+		proc.Unpin(id)
 		p.putSlow(x)
 	})
+}
+
+func (p *Pool[T]) putInstrumented(x T) {
+	if x, ok := p.admit(x); ok {
+		p.putSlow(x)
+	}
+}
+
+// ignoresSlow reports whether x is nil. Even then, the Put is a first use.
+//
+//go:noinline
+func (p *Pool[T]) ignoresSlow(x T) bool {
+	p.started()
+	return isNil(x)
+}
+
+// refusesSlow reports whether Reset's results refuse the object, and counts that.
+//
+//go:noinline
+func (p *Pool[T]) refusesSlow(x T, ok bool) bool {
+	if ok && !isNil(x) {
+		return false
+	}
+	p.started().Refuse()
+	return true
 }
 
 func (p *Pool[T]) putSlow(x T) { p.started().GiveOne(item(x)) }

@@ -16,7 +16,7 @@ import (
 
 // scaled is n, or less in the builds that are many times slower.
 func scaled(n int) int {
-	if !cache.Bare || testing.Short() {
+	if cache.Instrumented || testing.Short() {
 		return n / 20
 	}
 	return n

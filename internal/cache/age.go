@@ -1,151 +1,184 @@
 package cache
 
 import (
+	"time"
 	"weak"
 
 	"github.com/percore/percore/internal/check"
-	"github.com/percore/percore/internal/race"
+	"github.com/percore/percore/internal/proc"
 )
 
-// Age is one tick: fresh objects become victims, and victims leave. By the clock
-// they leave at once; by collections they fade.
+// pauseInterval is how long a gate stays closed, waiting for a collection to give
+// the grace period, before a tick of the clock stops the world instead. One stop
+// serves every gate that was closed before it, in all pools, so this is also the
+// least time between two.
+const pauseInterval = time.Second
+
+// Age is one tick. It moves every idle object one generation on:
+//
+//	fresh, or behind an open gate → victim → fading → evicted
+//
+// Ticks of the clock skip fading. Age reports whether anything is left to age.
 //
 //go:norace
 func (k *core[T]) Age() (again bool) {
-	shards := k.lock()
-	defer k.unlock()
-
-	fresh, victims := 0, 0
-	for _, s := range shards {
-		if s.gate.Load() >= aged {
-			if k.IdleTimeout > 0 { // there may have been no collection
-				s.closedAt.Await()
-			}
-			if s.closedAt.Passed() {
-				k.settle(s)
-			}
-		}
-		fresh += s.shelf.fresh.count()
-		victims += s.shelf.victims.count()
+	// Only collections that someone notes save a pause. One look is for the gates
+	// that the last tick closed, and the other starts the wait for this tick's.
+	if k.IdleTimeout > 0 && len(*k.shelves.Load()) > 1 {
+		proc.NoteCollections()
+		defer proc.NoteCollections()
 	}
-	keep := max(k.KeepIdle-fresh, k.cover(shards))
-	shortfall := k.KeepIdle - fresh - victims
+	shelves := k.lockAll()
+	defer k.unlockAll()
 
-	idle, fading := 0, false
-	for _, s := range shards {
-		sh := &s.shelf
-		shortfall -= k.endFading(sh, shortfall)
-		leaving := sh.victims.split(keep)
-		keep -= sh.victims.count()
-		switch {
-		case leaving == nil:
-		case k.IdleTimeout > 0:
-			k.evict(sh, leaving)
-		default:
-			sh.fading, sh.fadingLen, fading = weak.Make(leaving), leaving.count(), true
-		}
-		sh.victims.absorb(&sh.fresh)
-		sh.spare = nil
-		s.closeGate(aged)
-		idle += sh.victims.count()
-		again = again || s.gate.Load() != shut
-	}
-	k.fading.Store(fading)
-	k.mostIdle.Store(int64(idle))
-	return again || fading || idle > k.KeepIdle
+	k.reclaimAbandonedStacks(shelves)
+	fresh, victims := countShelved(shelves)
+	k.endFading(k.KeepIdle - fresh - victims)
+	k.retireVictims(shelves, max(k.KeepIdle-fresh, strandable(shelves)))
+	idle := demoteFresh(shelves)
+	closed := k.closeGates(shelves)
+
+	return closed || idle > k.KeepIdle || k.fading.Load() != nil
 }
 
-// cover returns the number of victims to keep for work that moves to another
-// processor and leaves a stack behind. They were made for that, and would
-// otherwise age out and be made again at every move. It is none unless a stack
-// is in use, and never more than the objects in use.
+// reclaimAbandonedStacks empties the stacks that an earlier tick or a Clear
+// closed, and whose processors have not come back.
 //
 //go:norace
-func (k *core[T]) cover(shards []*Shard[T]) int {
-	depth, inUse := 0, max(int(k.mostIdle.Load()), k.count().Idle)
-	for _, s := range shards {
-		depth = max(depth, int(s.depth))
-		inUse -= s.shelf.victims.count() + s.shelf.fadingLen
+func (k *core[T]) reclaimAbandonedStacks(shelves []*shelf[T]) {
+	for _, sh := range shelves[1:] {
+		s := sh.shard
+		if !s.isClosed() {
+			continue
+		}
+		if s.closedFor >= pauseInterval {
+			s.closedAt.Await()
+		}
+		if s.closedAt.Passed() {
+			s.usage.chargeStranded(s.count())
+			k.emptyStack(s)
+		}
 	}
-	others := len(shards) - 2 // not the base, nor the stack's own
-	return max(0, min(others*depth, inUse))
+}
+
+//go:norace
+func countShelved[T any](shelves []*shelf[T]) (fresh, victims int) {
+	for _, sh := range shelves {
+		fresh += sh.fresh.count()
+		victims += sh.victims.count()
+	}
+	return fresh, victims
+}
+
+// retireVictims lets all victims but keep fade, or evicts them if ticks follow
+// the clock.
+//
+//go:norace
+func (k *core[T]) retireVictims(shelves []*shelf[T], keep int) {
+	var leaving *stack[T]
+	for _, sh := range shelves {
+		if surplus := sh.victims.split(keep); leaving == nil {
+			leaving = surplus
+		} else if surplus != nil {
+			leaving.absorb(surplus)
+		}
+		keep -= sh.victims.count()
+	}
+	switch {
+	case leaving == nil:
+	case k.IdleTimeout > 0:
+		k.evict(&k.base, leaving)
+	default:
+		k.fading.Store(&fading[T]{objects: weak.Make(leaving), count: leaving.count()})
+	}
+}
+
+// demoteFresh makes victims of the fresh objects, and returns the number of victims.
+//
+//go:norace
+func demoteFresh[T any](shelves []*shelf[T]) (victims int) {
+	for _, sh := range shelves {
+		// An open stack will be emptied onto the shelf, which should not allocate.
+		room := 0
+		if sh.shard.IsOpen() {
+			room = len(sh.shard.stack)
+		}
+		sh.trimSpare(room)
+		sh.victims.absorb(&sh.fresh)
+		victims += sh.victims.count()
+	}
+	return victims
+}
+
+// closeGates makes victims of the private objects, and reports whether any gate
+// is now closed.
+//
+//go:norace
+func (k *core[T]) closeGates(shelves []*shelf[T]) (closed bool) {
+	for _, sh := range shelves[1:] {
+		s := sh.shard
+		if s.closeGate(aged); s.isClosed() {
+			s.closedFor += k.IdleTimeout
+			closed = true
+		}
+	}
+	return closed
 }
 
 // Clear evicts every object. The private ones are out of reach at once, and are
-// let go by whoever next settles their shard.
+// let go by whoever next empties their stack.
 //
 //go:norace
 func (c *Cache[T]) Clear() {
 	k := c.loadCore()
-	shards := k.lock()
-	defer k.unlock()
-	for _, s := range shards {
-		s.closeGate(cleared)
-		k.evict(&s.shelf, &s.shelf.fresh)
-		k.evict(&s.shelf, &s.shelf.victims)
-		k.endFading(&s.shelf, 0)
-		if check.Enabled { // or its objects would still count as idle
-			k.settleCleared(s)
+	shelves := k.lockAll()
+	defer k.unlockAll()
+	k.endFading(0)
+	for _, sh := range shelves {
+		k.evict(sh, &sh.fresh)
+		k.evict(sh, &sh.victims)
+	}
+	for _, sh := range shelves[1:] {
+		sh.shard.closeGate(cleared)
+	}
+	if check.Enabled { // or the checks would still take private objects for idle
+		k.finishClear(shelves)
+	}
+}
+
+// finishClear empties the stacks that a Clear closed, and stops the world if it
+// has to.
+//
+//go:norace
+func (k *core[T]) finishClear(shelves []*shelf[T]) {
+	for _, sh := range shelves[1:] {
+		if s := sh.shard; s.gate.Load() == cleared {
+			s.closedAt.Await()
+			k.emptyStack(s)
 		}
 	}
-	k.mostIdle.Store(0)
 }
 
-//go:norace
-func (k *core[T]) settleCleared(s *Shard[T]) {
-	if s.gate.Load() == cleared {
-		s.closedAt.Await()
-		k.settle(s)
-	}
-}
-
-// evict drops one of sh's stacks.
+// evict drops the objects of s, and counts them on sh, which is locked.
 //
 //go:norace
 func (k *core[T]) evict(sh *shelf[T], s *stack[T]) {
-	k.writeOff(sh, s.count())
+	k.countEvicted(sh, s.count())
 	dropTags(s)
 	s.reset()
 }
 
 //go:norace
-func (k *core[T]) writeOff(sh *shelf[T], n int) {
-	if n > 0 {
-		sh.total.add(-n)
-		k.evicted.Add(uint64(n))
-		k.Quota.refund(n)
-	}
+func (k *core[T]) countEvicted(sh *shelf[T], n int) {
+	sh.evicted += uint64(n)
+	k.Quota.refund(n)
 }
 
 //go:norace
 func dropTags[T any](s *stack[T]) {
 	if check.Enabled && s != nil {
 		for c := s.top; c != nil; c = c.below {
-			for i := range c.items {
-				c.items[i].Tag.Drop()
-			}
+			discard(c.items)
 		}
 	}
-}
-
-// lock stops everything but the use of open private parts, until unlock.
-//
-//go:norace
-func (k *core[T]) lock() []*Shard[T] {
-	race.Disable()
-	k.mu.Lock()
-	shards := *k.shards.Load()
-	for _, s := range shards {
-		s.shelf.Lock()
-	}
-	return shards
-}
-
-//go:norace
-func (k *core[T]) unlock() {
-	for _, s := range *k.shards.Load() {
-		s.shelf.Unlock()
-	}
-	k.mu.Unlock()
-	race.Enable()
 }

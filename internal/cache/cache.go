@@ -1,13 +1,20 @@
 // Package cache holds the idle objects of a pool.
 //
-// Each processor has a Shard in two parts. The private part is a slot and a
-// short stack, which the processor uses pinned, with plain loads and stores.
-// The shelf is behind a mutex, and anyone may take from it. The two trade in
-// batches. One more shard, the base, is only ever a shelf: it serves processors
-// until they have made enough calls to deserve a shard of their own.
+// An idle object is in exactly one of three kinds of place:
 //
-// Locks nest in this order: core.mu, shelves by index, the pin. Pinned code
-// only ever tries a lock.
+//	private stack   one for each busy processor, which uses it while pinned, with
+//	                plain loads and stores (shard.go, depth.go, gate.go)
+//	shelf           one beside each private stack, and one more, the base; anyone
+//	                may use a shelf under its mutex (shelf.go, transfer.go)
+//	fading          held by a weak pointer, until a collection takes it (fading.go)
+//
+// A Get tries them in that order. A new cache has only the base, which serves
+// processors until they have made enough calls to deserve a Shard, so a lightly
+// used pool stays small however many processors there are.
+//
+// Locks nest in this order: core.mu, shelves by index, the pin. Pinned code takes
+// no lock. Age, Clear and Stats hold all the locks, so whoever holds any one
+// shelf's lock knows that none of those is running.
 //
 // None of this is visible to the race detector, which would otherwise order all
 // users of a shard and so hide their races. Entry points call race.Disable,
@@ -16,7 +23,6 @@
 package cache
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -39,10 +45,10 @@ type Config struct {
 //
 // Has and Started work on the zero Cache; the rest need Start.
 type Cache[T any] struct {
-	// adopt stores table and then size; readers call Has and then Shard.
+	// addShard stores table and then size; readers call Has and then Shard.
 	size atomic.Uintptr
-	// table is an array of each processor's shard, or the base. It is replaced,
-	// never changed. An atomic.Pointer would cost the fast paths three loads.
+	// table is an array of each processor's shard, or nil. It is replaced, never
+	// changed. An atomic.Pointer would cost the fast paths three loads.
 	table unsafe.Pointer
 	core  atomic.Pointer[core[T]]
 }
@@ -53,17 +59,23 @@ type Cache[T any] struct {
 // fast paths take twice as long.
 var _ Cache[any]
 
+// A core is the part of a Cache that ageing may touch.
 type core[T any] struct {
+	// Every slow call reads these, and they seldom change.
 	Config
-	shards   atomic.Pointer[[]*Shard[T]] // the base first; replaced under mu, by a longer one
+	shelves  atomic.Pointer[[]*shelf[T]] // the base first; replaced under mu, by a longer one
+	fading   atomic.Pointer[fading[T]]   // nil: none; replaced under the base's lock
+	stocked  atomic.Uint64               // of the first shelves; see shelf.stocked
 	schedule tick.Schedule
 
-	mu               sync.Mutex    // held to add a shard, or with every shelf; see lock
-	baseCalls        atomic.Uint32 // by processors that have no shard
-	refused, evicted atomic.Uint64
-	mostIdle         atomic.Int64 // seen since the last tick: a floor under the objects in circulation
-	fading           atomic.Bool  // some shelf may have objects that only a weak pointer holds
-	base             Shard[T]
+	// What shelves points to until there is a shard. As allocations of their own,
+	// these would add to every collection's work, for every pool.
+	onlyBase      []*shelf[T]
+	onlyBaseArray [1]*shelf[T]
+
+	mu        sync.Mutex    // held to add a shard, or with every shelf; see lockAll
+	baseCalls atomic.Uint32 // by processors that have no shard
+	base      shelf[T]
 }
 
 // Started reports whether Start has been called.
@@ -77,11 +89,16 @@ func (c *Cache[T]) loadCore() *core[T] {
 }
 
 // Start makes the Cache ready. Only the first call counts.
+//
+//go:norace
 func (c *Cache[T]) Start(cfg Config) {
 	k := &core[T]{Config: cfg}
+	k.base.stocked = &k.stocked
+	k.onlyBaseArray[0] = &k.base
+	k.onlyBase = k.onlyBaseArray[:]
 	k.schedule.Init(k, cfg.IdleTimeout)
 	race.Disable()
-	k.shards.Store(&[]*Shard[T]{&k.base})
+	k.shelves.Store(&k.onlyBase)
 	c.core.CompareAndSwap(nil, k)
 	race.Enable()
 }
@@ -89,124 +106,68 @@ func (c *Cache[T]) Start(cfg Config) {
 // Has reports whether the table reaches processor id.
 func (c *Cache[T]) Has(id int) bool { return uintptr(id) < c.size.Load() }
 
-// Shard returns the shard of a processor that the table Has.
+// Shard returns the shard of a processor that the table Has, or nil.
 //
 //go:norace
 func (c *Cache[T]) Shard(id int) *Shard[T] {
 	return *(**Shard[T])(unsafe.Add(atomic.LoadPointer(&c.table), uintptr(id)*unsafe.Sizeof(c)))
 }
 
-// home returns processor id's shard, or the base.
-func (c *Cache[T]) home(id int) *Shard[T] {
+// shardOf returns any processor's shard, or nil.
+//
+//go:norace
+func (c *Cache[T]) shardOf(id int) *Shard[T] {
 	if c.Has(id) {
 		return c.Shard(id)
 	}
-	return &c.core.Load().base
+	return nil
 }
 
-// Take fills as much of dst as it can, youngest objects first, and returns how much.
+// addShard gives processor id a shard, unless it has one. Shards are never
+// removed, which is why GOMAXPROCS may change at any time.
 //
 //go:norace
-func (c *Cache[T]) Take(dst []Item[T]) (n int) {
-	race.Disable()
-	k := c.core.Load()
-	id := proc.Pin()
-	home := c.home(id)
-	slow := true
-	if home.Open() {
-		n, slow = k.takePrivate(home, dst)
-	}
-	if c.leave(id, home, slow); n < len(dst) {
-		n += k.takeShelved(home, dst[n:])
-	}
-	race.Enable()
-	arrive(dst[:n])
-	return n
-}
-
-// TakeOne is Take for one object.
-func (c *Cache[T]) TakeOne() (Item[T], bool) {
-	var one [1]Item[T]
-	n := c.Take(one[:])
-	return one[0], n == 1
-}
-
-// Give stores as much of src as the quota allows, refuses the rest, and clears src.
-//
-//go:norace
-func (c *Cache[T]) Give(src []Item[T]) {
-	depart(src)
-	race.Disable()
-	k := c.core.Load()
-	id := proc.Pin()
-	home := c.home(id)
-	slow := true
-	if home.Open() {
-		src, slow = k.givePrivate(home, src)
-	}
-	if c.leave(id, home, slow); len(src) > 0 {
-		k.shelve(home, src)
-	}
-	race.Enable()
-}
-
-// GiveOne is Give for one object.
-func (c *Cache[T]) GiveOne(it Item[T]) { c.Give([]Item[T]{it}) }
-
-// Share is GiveOne for an object that must stay within every processor's reach.
-//
-//go:norace
-func (c *Cache[T]) Share(it Item[T]) {
-	src := []Item[T]{it}
-	depart(src)
-	race.Disable()
-	k := c.core.Load()
-	k.shelve(&k.base, src)
-	race.Enable()
-}
-
-// leave unpins. After a slow call, one that needs a shelf, it does any upkeep that is due.
-//
-//go:norace
-func (c *Cache[T]) leave(id int, home *Shard[T], slow bool) {
-	if k := c.core.Load(); home == &k.base {
-		proc.Unpin(id)
-		if k.baseCalls.Add(1)%warmUp == 0 {
-			c.adopt(id)
-		}
-		return
-	}
-	due := slow && home.visit()
-	proc.Unpin(id)
-	if due {
-		c.tend(home)
-	}
-}
-
-// adopt gives processor id a shard.
-//
-//go:norace
-func (c *Cache[T]) adopt(id int) {
+func (c *Cache[T]) addShard(id int) {
 	k := c.core.Load()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if c.home(id) != &k.base {
+	if c.shardOf(id) != nil {
 		return
 	}
-	old := *k.shards.Load()
-	s := &Shard[T]{index: len(old)}
-	shards := make([]*Shard[T], len(old)+1)
-	for i := range old { //nolint:staticcheck // the race detector would see copy
-		shards[i] = old[i]
-	}
-	shards[s.index] = s
-	k.shards.Store(&shards)
+	s := new(Shard[T])
+	s.shelf.shard = s
+	shelves := withShelf(*k.shelves.Load(), &s.shelf)
+	k.shelves.Store(&shelves)
 
-	table := make([]*Shard[T], max(runtime.GOMAXPROCS(0), id+1, int(c.size.Load())))
+	// Whole cache lines, so that no neighbour in the heap disturbs the fast paths.
+	const perLine = proc.CacheLine / int(unsafe.Sizeof(s))
+	table := make([]*Shard[T], max(int(c.size.Load()), (id/perLine+1)*perLine))
 	for i := range table {
-		table[i] = c.home(i)
+		table[i] = c.shardOf(i)
 	}
 	table[id] = s
 	atomic.StorePointer(&c.table, unsafe.Pointer(&table[0]))
 	c.size.Store(uintptr(len(table)))
+}
+
+// lockAll stops everything but the use of open private stacks, until unlockAll.
+//
+//go:norace
+func (k *core[T]) lockAll() []*shelf[T] {
+	race.Disable()
+	k.mu.Lock()
+	shelves := *k.shelves.Load()
+	for _, sh := range shelves {
+		sh.Lock()
+	}
+	return shelves
+}
+
+//go:norace
+func (k *core[T]) unlockAll() {
+	for _, sh := range *k.shelves.Load() {
+		sh.Unlock()
+	}
+	k.mu.Unlock()
+	race.Enable()
 }

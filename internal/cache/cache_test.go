@@ -12,7 +12,7 @@ import (
 )
 
 // hot returns a cache that only the test ages, and its one processor's shard,
-// with a full slot and stack.
+// with a full stack.
 func hot(t *testing.T) (*Cache[int], *Shard[int]) {
 	old := runtime.GOMAXPROCS(1)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
@@ -22,13 +22,13 @@ func hot(t *testing.T) (*Cache[int], *Shard[int]) {
 		c.GiveOne(Item[int]{Value: 1})
 	}
 	id := proc.Pin()
-	s := c.home(id)
+	s := c.shardOf(id)
 	proc.Unpin(id)
 	for s.CanPush() {
 		c.GiveOne(Item[int]{Value: 1})
 	}
-	if !s.Open() || !s.Full() || s.len < 2 {
-		t.Fatalf("the shard is not hot: gate %d, %d on the stack", s.gate.Load(), s.len)
+	if !s.IsOpen() || s.count() <= freeDepth {
+		t.Fatalf("the shard is not hot: gate %d, %d on the stack", s.gate.Load(), s.count())
 	}
 	return c, s
 }
@@ -36,17 +36,22 @@ func hot(t *testing.T) (*Cache[int], *Shard[int]) {
 func checkBooks(t *testing.T, c *Cache[int], idle int) {
 	t.Helper()
 	st, budget := c.Stats(), c.core.Load().Quota.Budget
-	if st.Idle != idle || int(st.Puts-st.Hits-st.Evicted) != idle || budget.used.Load() != int64(idle) || budget.reserved.Load() != 0 {
+	if st.Idle != idle || budget.used.Load()-budget.reserved.Load() != int64(idle) {
 		t.Errorf("Stats = %+v, %d paid for, %d reserved; want %d idle", st, budget.used.Load(), budget.reserved.Load(), idle)
 	}
 }
 
 // A straggler found the gate open, and stopped until after it closed.
 func TestStragglers(t *testing.T) {
-	for name, finish := range map[string]func(*core[int], *Shard[int]){
-		"Get":    func(_ *core[int], s *Shard[int]) { s.Empty() },
-		"Put":    func(_ *core[int], s *Shard[int]) { s.Pop(); s.Push(Item[int]{Value: 2}) },
-		"unload": (*core[int]).unload,
+	for name, finish := range map[string]func(*Cache[int], *Shard[int]){
+		"Get":    func(_ *Cache[int], s *Shard[int]) { s.Pop() },
+		"Put":    func(_ *Cache[int], s *Shard[int]) { s.Pop(); s.Push(Item[int]{Value: 2}) },
+		"deepen": func(c *Cache[int], s *Shard[int]) { c.core.Load().deepen(s, 1) },
+		"spill": func(c *Cache[int], s *Shard[int]) {
+			s.shelf.Lock()
+			defer s.shelf.Unlock()
+			c.spillStack(c.core.Load(), &s.shelf)
+		},
 	} {
 		t.Run(name+" after Clear", func(t *testing.T) {
 			if check.Enabled {
@@ -54,7 +59,7 @@ func TestStragglers(t *testing.T) {
 			}
 			c, s := hot(t)
 			c.Clear()
-			finish(c.core.Load(), s)
+			finish(c, s)
 			if it, ok := c.TakeOne(); ok {
 				t.Errorf("took %d", it.Value)
 			}
@@ -64,7 +69,7 @@ func TestStragglers(t *testing.T) {
 			c, s := hot(t)
 			k := c.core.Load()
 			k.Age()
-			finish(k, s)
+			finish(c, s)
 			if k.Age() {
 				t.Error("an empty cache wants more ticks")
 			}
@@ -139,13 +144,13 @@ func TestSplit(t *testing.T) {
 
 func TestLayout(t *testing.T) {
 	var s Shard[*int]
-	if tail := unsafe.Sizeof(s) - unsafe.Offsetof(s.misses) - unsafe.Sizeof(s.misses); tail < proc.CacheLine {
+	if tail := unsafe.Sizeof(s) - unsafe.Offsetof(s.closedFor) - unsafe.Sizeof(s.closedFor); tail < proc.CacheLine {
 		t.Errorf("%d bytes part a shard from its neighbour", tail)
 	}
-	if private := unsafe.Offsetof(s.shelf); Bare && private > 64 {
-		t.Errorf("the private part takes %d bytes, more than one line", private)
+	if private := unsafe.Offsetof(s.usage); !Instrumented && private > 64 {
+		t.Errorf("the fast paths use %d bytes, more than one line", private)
 	}
-	if Bare && unsafe.Sizeof(Item[byte]{}) != 1 {
+	if !Instrumented && unsafe.Sizeof(Item[byte]{}) != 1 {
 		t.Error("Items needs an Item to be its Value")
 	}
 }

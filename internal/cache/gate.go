@@ -7,43 +7,89 @@ import (
 	"github.com/percore/percore/internal/tick"
 )
 
-// visit counts a slow call by the pinned processor, and reports whether the
-// shard needs tending.
+// A shard's gate lets a tick or Clear, on any goroutine, reach a stack that its
+// processor uses with no lock. The invariants:
+//
+//  1. The gate changes only under the shelf's lock, and only in this order:
+//
+//     shut → open              the processor, in reopen
+//     open → aged → cleared    a tick or Clear, in closeGate; aged may be skipped
+//     aged, cleared → shut     emptyStack
+//
+//  2. The processor uses the stack only while pinned, having found the gate open
+//     since it pinned. So it can still be inside after the gate has closed, but
+//     not once a grace period has followed; see proc.Mark.
+//
+//  3. Hence emptyStack is for the processor itself, or for anyone once closedAt
+//     has passed. What a straggler Put meanwhile ages or is cleared with the rest.
+//
+//  4. While the gate is not shut, a tick is due.
+const (
+	shut    = iota // the stack has no places
+	open           // the processor uses it
+	aged           // closed: its objects are victims
+	cleared        // closed: its objects are evicted
+)
+
+// pin pins the caller for a slow call, after opening its processor's gate if it
+// is time to. It returns the shard if that is open, and the shelf to use first.
 //
 //go:norace
-func (s *Shard[T]) visit() bool {
-	s.visits++
-	switch s.gate.Load() {
-	case shut:
-		return s.visits%warmUp == 0
-	case open:
-		return s.depth < maxDepth && s.visits%(4*warmUp) == 0
+func (c *Cache[T]) pin(k *core[T]) (id int, private *Shard[T], home *shelf[T]) {
+	id = proc.Pin()
+	s := c.shardOf(id)
+	switch {
+	case s.IsOpen():
+		return id, s, &s.shelf
+	case s == nil:
+		if k.baseCalls.Add(1)%warmUp != 0 {
+			return id, nil, &k.base
+		}
+		proc.Unpin(id)
+		c.addShard(id)
+	case s.gate.Load() == shut && !k.warmedUp(s):
+		return id, nil, &s.shelf
+	default:
+		proc.Unpin(id)
+		c.reopen(k, s)
 	}
-	return true
+	id = proc.Pin()
+	switch s = c.shardOf(id); {
+	case s.IsOpen():
+		return id, s, &s.shelf
+	case s == nil:
+		return id, nil, &k.base
+	}
+	return id, nil, &s.shelf
 }
 
-// tend takes the caller's shard one step on: from closed to shut, from shut to
-// open, or to a deeper stack.
+// warmedUp notes a call that found the gate shut, and reports whether to open it.
+// The caller is pinned.
 //
 //go:norace
-func (c *Cache[T]) tend(s *Shard[T]) {
-	k := c.core.Load()
+func (k *core[T]) warmedUp(s *Shard[T]) bool {
+	s.usage.credit++
+	s.usage.slowCalls++
+	return s.usage.slowCalls >= warmUp && k.Quota.reservable() > 0
+}
+
+// reopen empties the caller's stack if its gate was closed, and opens the gate
+// with one place, if the quota allows.
+//
+//go:norace
+func (c *Cache[T]) reopen(k *core[T], s *Shard[T]) {
 	// A bubble's timer dies with it, and only the slow path would make another.
 	mayOpen := k.IdleTimeout == 0 || !tick.InBubble(time.Now())
 	s.shelf.Lock()
 	id := proc.Pin()
-	if c.home(id) == s { // or else the goroutine has moved
-		switch s.gate.Load() {
-		case shut:
-			if mayOpen && k.Quota.reserve(1) {
-				s.visits = warmUp
-				s.gate.Store(open)
-			}
-		case open:
-			k.deepen(s, int(c.size.Load()))
-		default:
-			k.settle(s)
-			s.visits = 0
+	if c.shardOf(id) == s && !s.IsOpen() { // the goroutine may have moved, or been overtaken
+		if s.isClosed() {
+			k.emptyStack(s)
+		}
+		if mayOpen && k.Quota.reserve(1) == 1 {
+			s.setDepth(1)
+			s.usage.slowCalls = warmUp
+			s.gate.Store(open)
 		}
 	}
 	proc.Unpin(id)
@@ -51,23 +97,7 @@ func (c *Cache[T]) tend(s *Shard[T]) {
 	k.schedule.Wake()
 }
 
-// deepen lets the stack grow with traffic, while the other processors' stacks
-// could hold less than half of the objects, or one each. Then however work wanders, it
-// creates less than twice what it would with a slot per processor.
-//
-//go:norace
-func (k *core[T]) deepen(s *Shard[T], processors int) {
-	most := max(k.mostIdle.Load(), int64(k.count().Idle))
-	k.mostIdle.Store(most) // losing to a smaller one only errs low
-	depth := uint(min(maxDepth, int64(s.visits/warmUp), max(1, most/int64(2*processors-1))))
-	if depth <= s.depth || !k.Quota.reserve(int(depth-s.depth)) {
-		return
-	}
-	if s.stack == nil {
-		s.stack = new([maxDepth]Item[T])
-	}
-	s.depth = depth
-}
+func (s *Shard[T]) isClosed() bool { return s.gate.Load() >= aged }
 
 // closeGate moves the gate to aged or cleared, unless it is shut or further
 // on. The caller holds the shelf's lock.
@@ -77,33 +107,28 @@ func (s *Shard[T]) closeGate(to uint32) {
 	if from := s.gate.Load(); from != shut && from < to {
 		s.gate.Store(to)
 		if from == open {
-			s.closedAt = proc.Now()
+			s.closedAt, s.closedFor = proc.Now(), 0
 		}
 	}
 }
 
-// settle empties the private part of a closed shard. The caller holds the
-// shelf's lock, and is either pinned to the shard or past closedAt.
+// emptyStack shelves or evicts the objects behind a closed gate, and shuts it.
+// The caller holds the shelf's lock, and is either pinned to the shard or past
+// closedAt.
 //
 //go:norace
-func (k *core[T]) settle(s *Shard[T]) {
-	var held stack[T]
-	if s.len > 0 {
-		s.shelf.push(&held, s.stack[:s.len])
-	}
-	if s.Full() {
-		slot := [1]Item[T]{s.slot}
-		s.shelf.push(&held, slot[:])
-		s.turns.add(-1) // this is no hit, so count its Put elsewhere
-		s.pushes.add(1)
-	}
-	k.Quota.release(1+int(s.depth), held.count())
-	s.slot, s.len, s.depth = Item[T]{}, 0, 0
-
+func (k *core[T]) emptyStack(s *Shard[T]) {
+	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.tally.n/oneHit
+	k.Quota.release(len(s.stack), len(objects))
 	if s.gate.Load() == aged {
-		s.shelf.victims.absorb(&held)
+		sh.push(&sh.victims, objects)
 	} else {
-		k.evict(&s.shelf, &held)
+		discard(objects)
+		k.countEvicted(sh, len(objects))
 	}
+	sh.hits += hits
+	s.usage.credit += hits
+	s.usage.fetched = 0
+	s.tally.n, s.stack = 0, s.stack[:0] // Stats, the only other reader, is locked out
 	s.gate.Store(shut)
 }

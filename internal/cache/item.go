@@ -7,9 +7,13 @@ import (
 	"github.com/percore/percore/internal/race"
 )
 
-// Bare reports whether an Item is its Value and nothing more. Only then may
-// callers use a Shard directly, or call Items.
-const Bare = !race.Enabled && !check.Enabled
+// Instrumented reports whether the race detector or the checked build attaches
+// something to each Item. Otherwise an Item is its Value and nothing more, and
+// only then may callers use a Shard directly, or call Items.
+const Instrumented = race.Enabled || check.Enabled
+
+// Bare is the opposite of Instrumented.
+const Bare = !Instrumented
 
 // An Item is an idle object with what the checking builds attach to it.
 type Item[T any] struct {
@@ -18,11 +22,12 @@ type Item[T any] struct {
 	Value T // last, because a trailing empty field would take space
 }
 
-// Items views values as Items, in a Bare build.
+// Items views values as Items, in a build that is not Instrumented.
 func Items[T any](values []T) []Item[T] {
 	return unsafe.Slice((*Item[T])(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }
 
+// depart and arrive order a Put before the Get of the same object, for the race detector.
 func depart[T any](items []Item[T]) {
 	if race.Enabled {
 		for i := range items {
@@ -52,4 +57,14 @@ func move[T any](dst, src []Item[T]) {
 	}
 	copy(dst, src)
 	clear(src)
+}
+
+// discard lets go of objects that were refused or evicted.
+//
+//go:norace
+func discard[T any](items []Item[T]) {
+	for i := range items {
+		items[i].Tag.Drop()
+		items[i] = Item[T]{}
+	}
 }

@@ -1,15 +1,23 @@
 package cache
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/percore/percore/internal/proc"
+)
 
 // privateShare is the part of a limit, one in so many, that private places may
 // reserve. An empty one is room that other processors cannot use.
 const privateShare = 8
 
 // A Budget is the running total under a limit that one or more caches share.
+// It is written once for each call that moves objects on or off a shelf. A refusal
+// only reads it.
 type Budget struct {
-	used     atomic.Int64 // shelved objects, and private places whether full or not
-	reserved atomic.Int64 // private places
+	used     atomic.Int64 // shelved and fading objects, and private places whether full or not
+	_        [proc.CacheLine - 8]byte
+	reserved atomic.Int64 // private places; read far more often than written
+	_        [proc.CacheLine - 8]byte
 }
 
 // A Quota is one cache's claim on a Budget. The zero Quota has no limit.
@@ -44,23 +52,38 @@ func (q *Quota) refund(n int) {
 	}
 }
 
-// reserve pays for n private places, all or none.
+// reservable returns how many private places would fit now.
 //
 //go:norace
-func (q *Quota) reserve(n int) bool {
+func (q *Quota) reservable() int {
 	if q.Budget == nil {
-		return true
+		return maxDepth
 	}
-	cost := int64(n) * q.Weight
-	if q.Budget.reserved.Add(cost) <= q.Limit/privateShare {
-		paid := q.charge(n)
-		if paid == n {
-			return true
-		}
-		q.refund(paid)
+	room := q.Limit/privateShare - q.Budget.reserved.Load()
+	if room >= q.Weight {
+		room = min(room, q.Limit-q.Budget.used.Load())
 	}
-	q.Budget.reserved.Add(-cost)
-	return false
+	if room < q.Weight {
+		return 0
+	}
+	return int(min(room/q.Weight, maxDepth))
+}
+
+// reserve pays for as many of n private places as fit, and returns how many.
+//
+//go:norace
+func (q *Quota) reserve(n int) int {
+	if n = min(n, q.reservable()); n == 0 || q.Budget == nil {
+		return n
+	}
+	paid := 0
+	if q.Budget.reserved.Add(int64(n)*q.Weight) <= q.Limit/privateShare { // another may have come first
+		paid = q.charge(n)
+	}
+	if paid < n {
+		q.Budget.reserved.Add(int64(paid-n) * q.Weight)
+	}
+	return paid
 }
 
 // release gives up n private places. The objects in full of them go to a

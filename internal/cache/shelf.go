@@ -1,108 +1,111 @@
 package cache
 
 import (
+	"math/bits"
 	"sync"
-	"weak"
+	"sync/atomic"
+
+	"github.com/percore/percore/internal/proc"
 )
 
-// A shelf is the part of a shard that any processor may lock and use. Its
-// objects are in three generations; see Age.
+// A shelf holds objects that any processor may take.
 type shelf[T any] struct {
-	sync.Mutex
-	fresh, victims stack[T]
-	fading         weak.Pointer[stack[T]]
-	fadingLen      int       // still known when the collector has taken them
-	held           *stack[T] // fading, when KeepIdle may need it
+	// Set before the shelf is published.
+	shard *Shard[T] // nil for the base
+	index int       // in core.shelves
+	// stocked has a bit for each of groupSize neighbouring shelves, so that a
+	// search passes over the empty ones without looking at them. A shelf's bit
+	// changes under its lock, and is set whenever it has an object. Only a search
+	// that finds it empty clears the bit, so a processor that keeps to its own
+	// shelf does not write to this word.
+	stocked *atomic.Uint64
 
-	// total is all three generations. It stands still while objects age, so a
-	// look at it without the lock never misses one.
-	total      counter
-	hits, puts counter
-	spare      *chunk[T] // empty chunks
+	misses, refused atomic.Uint64
+
+	sync.Mutex              // guards the rest
+	fresh         stack[T]  // Put since the last tick; a search reads its length with no lock
+	victims       stack[T]  // Put before that
+	spare         *chunk[T] // empty chunks
+	hits, evicted uint64
 }
+
+const groupSize = 64
+
+// withShelf returns a copy of shelves with sh added.
+//
+//go:norace
+func withShelf[T any](shelves []*shelf[T], sh *shelf[T]) []*shelf[T] {
+	sh.index, sh.stocked = len(shelves), shelves[len(shelves)-1].stocked
+	if sh.index%groupSize == 0 {
+		sh.stocked = &new(struct {
+			word atomic.Uint64
+			_    proc.Pad
+		}).word
+	}
+	longer := make([]*shelf[T], len(shelves)+1)
+	for i := range shelves { //nolint:staticcheck // the race detector would see copy
+		longer[i] = shelves[i]
+	}
+	longer[sh.index] = sh
+	return longer
+}
+
+//go:norace
+func (sh *shelf[T]) bit() uint64 { return 1 << (uint(sh.index) % groupSize) }
 
 // push moves src onto one of the shelf's stacks.
 //
 //go:norace
 func (sh *shelf[T]) push(to *stack[T], src []Item[T]) {
-	to.push(src, &sh.spare)
-	sh.total.add(len(src))
+	if len(src) > 0 {
+		to.push(src, &sh.spare)
+		sh.markStocked()
+	}
 }
 
-// pop fills as much of dst as it can from one of the shelf's stacks.
-//
 //go:norace
-func (sh *shelf[T]) pop(from *stack[T], dst []Item[T]) int {
-	n := from.pop(dst, &sh.spare)
-	sh.total.add(-n)
-	return n
+func (sh *shelf[T]) markStocked() {
+	if sh.stocked.Load()&sh.bit() == 0 {
+		sh.stocked.Or(sh.bit())
+	}
 }
 
-// takeFrom serves dst with fresh objects, and then older ones if old is set. The
-// caller is not pinned.
+// trimSpare keeps just enough empty chunks to hold n objects.
 //
 //go:norace
-func (k *core[T]) takeFrom(sh *shelf[T], dst []Item[T], old bool) int {
-	sh.Lock()
-	n := sh.pop(&sh.fresh, dst)
-	if old {
-		n += sh.pop(&sh.victims, dst[n:])
-		if n < len(dst) {
-			n += k.popFading(sh, dst[n:])
-		}
+func (sh *shelf[T]) trimSpare(n int) {
+	link := &sh.spare
+	for ; *link != nil && n > 0; link = &(*link).below {
+		n -= cap((*link).items)
 	}
-	sh.hits.add(n)
-	sh.Unlock()
-	return n
+	*link = nil
 }
 
-// takeShelved serves dst from all shelves, starting at home. Fresh objects
-// anywhere come before old ones, so that a surplus stays unused and ages out.
-//
-//go:norace
-func (k *core[T]) takeShelved(home *Shard[T], dst []Item[T]) (n int) {
-	if k.KeepIdle > 0 && k.fading.Load() {
-		k.holdFading()
-	}
-	k.schedule.Revive()
-	shards := *k.shards.Load()
-	for i := 0; i < len(shards) && n < len(dst); i++ {
-		if sh := &around(shards, home, i).shelf; sh.fresh.len.load() > 0 {
-			n += k.takeFrom(sh, dst[n:], false)
-		}
-	}
-	for i := 0; i < len(shards) && n < len(dst); i++ {
-		if sh := &around(shards, home, i).shelf; sh.total.load() > 0 {
-			n += k.takeFrom(sh, dst[n:], true)
-		}
-	}
-	k.Quota.refund(n)
-	return n
+// A search visits the shelves that may have objects. Within each group it starts
+// at the position of the searcher's own shelf, so that searchers spread out.
+type search[T any] struct {
+	shelves []*shelf[T]
+	start   int    // within a group
+	end     int    // of the group being visited
+	left    uint64 // its bits that are yet to be visited, rotated to put start first
 }
 
-// shelve moves as much of src to home's shelf as the quota allows, and
-// refuses the rest.
+// next returns the next shelf, or nil.
 //
 //go:norace
-func (k *core[T]) shelve(home *Shard[T], src []Item[T]) {
-	n := k.Quota.charge(len(src))
-	if n < len(src) && k.fading.Load() {
-		k.writeOffFaded()
-		n += k.Quota.charge(len(src) - n)
-	}
-	if n > 0 {
-		sh := &home.shelf
-		sh.Lock()
-		sh.puts.add(n)
-		sh.push(&sh.fresh, src[:n])
-		sh.Unlock()
-		k.schedule.Wake()
-	}
-	if n < len(src) {
-		k.refused.Add(uint64(len(src) - n))
-		for i := n; i < len(src); i++ {
-			src[i].Tag.Drop()
-			src[i] = Item[T]{}
+func (s *search[T]) next() *shelf[T] {
+	for {
+		for s.left != 0 {
+			i := s.end - groupSize + (bits.TrailingZeros64(s.left)+s.start)%groupSize
+			s.left &= s.left - 1
+			if i < len(s.shelves) { // or else it was added after the search began
+				return s.shelves[i]
+			}
 		}
+		if s.end >= len(s.shelves) {
+			return nil
+		}
+		s.left = bits.RotateLeft64(s.shelves[s.end].stocked.Load(), -s.start)
+		s.end += groupSize
 	}
 }

@@ -34,15 +34,18 @@ type Stats struct {
 	Idle                                 int
 }
 
-// Miss counts n objects that were wanted and not there.
+// Miss counts an object that was wanted and not there.
 //
 //go:norace
-func (c *Cache[T]) Miss(n int) {
+func (c *Cache[T]) Miss() {
 	race.Disable()
+	home := &c.core.Load().base
 	id := proc.Pin()
-	home := c.home(id)
+	if s := c.shardOf(id); s != nil {
+		home = &s.shelf
+	}
 	proc.Unpin(id)
-	home.misses.Add(uint64(n))
+	home.misses.Add(1)
 	race.Enable()
 }
 
@@ -51,43 +54,46 @@ func (c *Cache[T]) Miss(n int) {
 //go:norace
 func (c *Cache[T]) Refuse() {
 	race.Disable()
-	c.core.Load().refused.Add(1)
+	id, _, home := c.pin(c.core.Load())
+	proc.Unpin(id)
+	home.refused.Add(1)
 	race.Enable()
 }
 
 // Stats returns the counts, after catching up with evictions that nobody has
 // counted yet.
 //
-//go:norace
-func (c *Cache[T]) Stats() Stats {
-	k := c.loadCore()
-	defer k.schedule.Revive()
-	shards := k.lock()
-	defer k.unlock()
-	for _, s := range shards {
-		// Until its grace has passed, a Get that began before a Clear may
-		// still turn an eviction into a hit.
-		k.settleCleared(s)
-		k.stillFading(&s.shelf)
-	}
-	return k.count()
-}
-
-// count reads what came in before what went out, so that under traffic Idle errs
-// low, and never passes the limit. Without the locks it is only an estimate.
+// With every shelf locked, objects move only between users and open stacks, and
+// each stack is read in one load. So Idle is off by no more than the objects that
+// change processors meanwhile. Puts needs no counter: whatever was Put has been
+// refused, evicted or handed out, or is still idle.
 //
 //go:norace
-func (k *core[T]) count() (st Stats) {
-	var stored uint64
-	for _, s := range *k.shards.Load() {
-		stored += (s.turns.load()+1)/2 + s.pushes.load() + s.shelf.puts.load()
+func (c *Cache[T]) Stats() (st Stats) {
+	k := c.loadCore()
+	defer k.schedule.Revive()
+	shelves := k.lockAll()
+	defer k.unlockAll()
+
+	// Until its grace has passed, a Get that began before a Clear may still turn
+	// an eviction into a hit.
+	k.finishClear(shelves)
+	if f := k.fading.Load(); f.collected() {
+		k.endFading(0)
+	} else if f != nil {
+		st.Idle = f.count
 	}
-	for _, s := range *k.shards.Load() {
-		st.Hits += s.turns.load()/2 + s.pops.load() + s.shelf.hits.load()
-		st.Misses += s.misses.Load()
+	for _, sh := range shelves {
+		var tally uint64
+		if sh.shard != nil {
+			tally = sh.shard.tally.load()
+		}
+		st.Idle += sh.fresh.count() + sh.victims.count() + int(tally%oneHit)
+		st.Hits += sh.hits + tally/oneHit
+		st.Misses += sh.misses.Load()
+		st.Refused += sh.refused.Load()
+		st.Evicted += sh.evicted
 	}
-	st.Refused, st.Evicted = k.refused.Load(), k.evicted.Load()
-	st.Puts = stored + st.Refused
-	st.Idle = int(stored - min(stored, st.Hits+st.Evicted))
+	st.Puts = st.Refused + st.Evicted + st.Hits + uint64(st.Idle)
 	return st
 }

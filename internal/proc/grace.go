@@ -1,6 +1,12 @@
 package proc
 
-import "sync/atomic"
+import (
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+
+	"github.com/percore/percore/internal/race"
+)
 
 // A grace period is a stretch of time that no pinned section outlasts. Shut
 // goroutines out of some per-processor state, take a Mark, and once a whole
@@ -20,11 +26,44 @@ func (m Mark) Passed() bool { return ended.Load() > uint64(m) }
 // Await makes Passed true, by stopping the world if it has to. The caller
 // must not be pinned.
 func (m Mark) Await() {
+	if m.Passed() {
+		return
+	}
+	stopping.Lock()
+	defer stopping.Unlock()
 	if !m.Passed() {
 		p := BeginGrace()
 		stopTheWorld()
 		p.End()
 	}
+}
+
+// stopping lets callers of Await who come together share one stop.
+var stopping sync.Mutex
+
+// noted is what the last call of NoteCollections left.
+var noted struct {
+	sync.Mutex
+	grace       Grace  // begun before collections was read; 0: there was no call
+	collections uint64 // the runtime counts one while the world is stopped
+}
+
+// NoteCollections makes every Mark from before its previous call pass, if a
+// garbage collection has ended since then. The caller must not be pinned, or
+// hidden from the race detector, which has to see the runtime's lock on metrics.
+func NoteCollections() {
+	noted.Lock()
+	defer noted.Unlock()
+	next := BeginGrace()
+	sample := []metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}
+	metrics.Read(sample)
+	collections := sample[0].Value.Uint64()
+	if noted.grace != 0 && collections > noted.collections {
+		race.Disable()
+		noted.grace.End()
+		race.Enable()
+	}
+	noted.grace, noted.collections = next, collections
 }
 
 // A Grace is a grace period under way.

@@ -1,0 +1,208 @@
+package cache
+
+import (
+	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/race"
+)
+
+// These are the slow paths, which serve what a private stack cannot.
+//
+// A call for a single object that has to lock a shelf also trades a batch between
+// that shelf and its stack, so that the next calls are fast. It pins again for
+// that, with the lock held, and looks at the gate anew. No gate closes while any
+// shelf is locked, so a trade cannot undo a tick or a Clear.
+
+// Take fills as much of dst as it can, youngest objects first, and returns how much.
+//
+//go:norace
+func (c *Cache[T]) Take(dst []Item[T]) (n int) {
+	race.Disable()
+	k := c.core.Load()
+	id, s, home := c.pin(k)
+	trade := false
+	if s != nil {
+		if n = s.popMany(dst); n < len(dst) {
+			s.usage.credit += uint64(len(dst) - n)
+			s.usage.fetched += uint64(len(dst) - n)
+			k.deepen(s, 0)
+			trade = len(dst) == 1 && len(s.stack) > 1
+		}
+	}
+	proc.Unpin(id)
+	if n < len(dst) {
+		n += c.takeShared(k, home, dst[n:], trade)
+	}
+	race.Enable()
+	arrive(dst[:n])
+	return n
+}
+
+// TakeOne is Take for one object.
+func (c *Cache[T]) TakeOne() (Item[T], bool) {
+	var one [1]Item[T]
+	n := c.Take(one[:])
+	return one[0], n == 1
+}
+
+// takeShared serves dst from all shelves, and then from what is fading. Fresh
+// objects anywhere come before victims, so that a surplus stays unused and ages out.
+//
+//go:norace
+func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade bool) (n int) {
+	k.schedule.Revive()
+	if home.fresh.count() > 0 {
+		if n = c.takeFresh(k, home, dst, trade); n == len(dst) {
+			return n
+		}
+	}
+	all := search[T]{shelves: *k.shelves.Load(), start: home.index % groupSize}
+	for s := all; n < len(dst); {
+		sh := s.next()
+		if sh == nil {
+			break
+		}
+		if sh.fresh.count() > 0 {
+			n += c.takeFresh(k, sh, dst[n:], trade)
+		}
+	}
+	for s := all; n < len(dst); {
+		sh := s.next()
+		if sh == nil {
+			return n + k.takeFading(dst[n:])
+		}
+		n += k.takeAny(sh, dst[n:])
+	}
+	return n
+}
+
+// takeFresh serves dst with sh's fresh objects. Only those are traded: victims
+// would become young without being used, and the base's objects are for everyone.
+//
+//go:norace
+func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool) int {
+	sh.Lock()
+	n := sh.fresh.pop(dst, &sh.spare)
+	sh.hits += uint64(n)
+	traded := 0
+	if trade && sh != &k.base && sh.fresh.count() > 0 {
+		traded = c.refillStack(sh)
+	}
+	k.Quota.refund(n + traded)
+	sh.Unlock()
+	return n
+}
+
+// takeAny serves dst with whatever sh has.
+//
+//go:norace
+func (k *core[T]) takeAny(sh *shelf[T], dst []Item[T]) int {
+	sh.Lock()
+	k.holdFading()
+	n := sh.fresh.pop(dst, &sh.spare)
+	n += sh.victims.pop(dst[n:], &sh.spare)
+	sh.hits += uint64(n)
+	if n < len(dst) {
+		sh.stocked.And(^sh.bit())
+	}
+	k.Quota.refund(n)
+	sh.Unlock()
+	return n
+}
+
+// Give stores as much of src as the quota allows, refuses the rest, and clears src.
+//
+//go:norace
+func (c *Cache[T]) Give(src []Item[T]) {
+	depart(src)
+	race.Disable()
+	k := c.core.Load()
+	id, s, home := c.pin(k)
+	trade := false
+	if s != nil {
+		if s.count()+len(src) > len(s.stack) {
+			k.deepen(s, len(src))
+		}
+		trade = len(src) == 1 && len(s.stack) > 1
+		src = s.pushMany(src)
+		s.usage.credit += uint64(len(src))
+	}
+	proc.Unpin(id)
+	if len(src) > 0 {
+		c.shelve(k, home, src, trade)
+	}
+	race.Enable()
+}
+
+// GiveOne is Give for one object.
+func (c *Cache[T]) GiveOne(it Item[T]) { c.Give([]Item[T]{it}) }
+
+// Share is GiveOne for an object that must stay within every processor's reach.
+//
+//go:norace
+func (c *Cache[T]) Share(it Item[T]) {
+	src := []Item[T]{it}
+	depart(src)
+	race.Disable()
+	k := c.core.Load()
+	c.shelve(k, &k.base, src, false)
+	race.Enable()
+}
+
+// shelve moves as much of src to sh as the quota allows, and refuses the rest.
+// A refusal takes no lock, and writes only to sh.
+//
+//go:norace
+func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
+	n := k.Quota.charge(len(src))
+	if n < len(src) && k.writeOffCollected() {
+		n += k.Quota.charge(len(src) - n)
+	}
+	if n > 0 {
+		sh.Lock()
+		if trade {
+			c.spillStack(k, sh)
+		}
+		sh.push(&sh.fresh, src[:n])
+		sh.Unlock()
+		k.schedule.Wake()
+	}
+	if n < len(src) {
+		sh.refused.Add(uint64(len(src) - n))
+		discard(src[n:])
+	}
+}
+
+// margin is the part of the stack that a trade leaves full, or free, so that
+// traffic which hovers at an edge does not trade back and forth.
+//
+//go:norace
+func (s *Shard[T]) margin() int { return (len(s.stack) + 3) / 4 }
+
+// refillStack moves fresh objects from sh, which is locked, to the caller's
+// stack, and returns how many.
+//
+//go:norace
+func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
+	id := proc.Pin()
+	if s := c.shardOf(id); s.IsOpen() && s.count() == 0 {
+		n = sh.fresh.pop(s.stack[:len(s.stack)-s.margin()], &sh.spare)
+		s.tally.add(n)
+	}
+	proc.Unpin(id)
+	return n
+}
+
+// spillStack moves objects from the caller's stack, if it is full, to sh, which
+// is locked.
+//
+//go:norace
+func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
+	id := proc.Pin()
+	if s := c.shardOf(id); s.IsOpen() && !s.CanPush() {
+		n := k.Quota.charge(len(s.stack) - s.margin())
+		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
+		s.tally.add(-n)
+		s.usage.credit += uint64(n)
+	}
+	proc.Unpin(id)
+}
