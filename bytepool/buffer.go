@@ -3,7 +3,6 @@ package bytepool
 import (
 	"bytes"
 	"io"
-	"math"
 	"unicode/utf8"
 )
 
@@ -12,12 +11,16 @@ import (
 // AvailableBuffer is good only until the next change, after which it may be
 // someone else's.
 //
+// Its first slice is as large as most of the pool's recent Buffers needed, up to
+// 8 KiB, so a typical message is never copied.
+//
 // The zero Buffer is empty and uses the [Default] pool. A Buffer is for one
 // goroutine at a time, and must not be copied after first use.
 type Buffer struct {
 	_    noCopy
 	data []byte // data[read:] is the content
 	read int
+	need int   // the most room in use or asked for; call noteNeed before data shrinks
 	pool *Pool // nil: Default
 }
 
@@ -33,10 +36,17 @@ func (p *Pool) NewBuffer() *Buffer {
 // Release gives the bytes back to the pool. It leaves b empty and usable, so a
 // second Release is harmless.
 func (b *Buffer) Release() {
-	old := b.data
-	b.data, b.read = nil, 0
-	b.giveBack(old)
+	old, need := b.data, max(b.need, len(b.data))
+	if old == nil {
+		return
+	}
+	b.data, b.read, b.need = nil, 0, 0
+	p := b.source()
+	p.Put(old)
+	p.firstSize.record(need)
 }
+
+func (b *Buffer) noteNeed(n int) { b.need = max(b.need, n) }
 
 // Bytes returns the unread content, without copying it.
 func (b *Buffer) Bytes() []byte { return b.data[b.read:] }
@@ -51,11 +61,19 @@ func (b *Buffer) Len() int { return len(b.data) - b.read }
 func (b *Buffer) Cap() int { return cap(b.data) }
 
 // AvailableBuffer returns an empty slice over b's free room, to append to and
-// pass straight to Write.
-func (b *Buffer) AvailableBuffer() []byte { return b.data[len(b.data):] }
+// pass straight to Write. If b has no slice yet, it fetches the first.
+func (b *Buffer) AvailableBuffer() []byte {
+	if b.data == nil {
+		b.makeRoom(1)
+	}
+	return b.data[len(b.data):]
+}
 
 // Reset empties b, and keeps its bytes for later writes.
-func (b *Buffer) Reset() { b.data, b.read = b.data[:0], 0 }
+func (b *Buffer) Reset() {
+	b.noteNeed(len(b.data))
+	b.data, b.read = b.data[:0], 0
+}
 
 // Truncate keeps the first n unread bytes. It panics unless 0 <= n <= Len.
 func (b *Buffer) Truncate(n int) {
@@ -65,6 +83,7 @@ func (b *Buffer) Truncate(n int) {
 	case n == 0:
 		b.Reset()
 	default:
+		b.noteNeed(len(b.data))
 		b.data = b.data[:b.read+n]
 	}
 }
@@ -78,6 +97,7 @@ func (b *Buffer) Grow(n int) {
 	if n > b.room() {
 		b.giveBack(b.makeRoom(n))
 	}
+	b.noteNeed(len(b.data) + n)
 }
 
 func (b *Buffer) room() int { return cap(b.data) - len(b.data) }
@@ -85,27 +105,19 @@ func (b *Buffer) room() int { return cap(b.data) - len(b.data) }
 // makeRoom moves the content to where n more bytes fit, and returns the slice
 // that b no longer needs, if any. The content can still be read where it was.
 func (b *Buffer) makeRoom(n int) (old []byte) {
+	p := b.source()
+	if b.data == nil {
+		b.data = p.Get(max(n, min(p.firstSize.get(), int(p.maxSize()))))[:0]
+		return nil
+	}
+	b.noteNeed(len(b.data))
 	next := b.data
 	// Sliding down is enough if what has been read pays for the copy.
 	if b.Len() > b.read || n > cap(b.data)-b.Len() {
-		old, next = b.data, b.source().Get(b.nextSize(n))
+		old, next = b.data, p.Get(p.nextSize(b.data, lengthAfter(b.Len(), n)))
 	}
 	b.data, b.read = next[:copy(next, b.Bytes())], 0
 	return old
-}
-
-// nextSize doubles, which keeps appends linear, but stops at MaxSize on the
-// way, because nothing larger is reused.
-func (b *Buffer) nextSize(n int) int {
-	if n > math.MaxInt-b.Len() {
-		panic(bytes.ErrTooLarge)
-	}
-	need := b.Len() + n
-	size := max(need, 2*len(b.data)) // need, if doubling overflows
-	if limit := int(b.source().maxSize()); need <= limit && cap(b.data) < limit {
-		return min(size, limit)
-	}
-	return size
 }
 
 func (b *Buffer) source() *Pool {

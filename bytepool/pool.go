@@ -42,7 +42,8 @@ type Pool struct {
 	// Zero makes every slice from Get zero over its whole capacity.
 	Zero bool
 
-	budget atomic.Pointer[cache.Budget]
+	budget    atomic.Pointer[cache.Budget]
+	firstSize firstSize
 	// A class implies the capacity, so it keeps only the address. One above
 	// MaxSize is never started, so the fast paths need not know the limit.
 	classes [unpooled + 1]cache.Cache[*byte]

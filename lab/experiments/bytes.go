@@ -1,9 +1,7 @@
 package experiments
 
 import (
-	"bytes"
 	"slices"
-	"sync"
 
 	"github.com/bytedance/gopkg/lang/mcache"
 	libp2p "github.com/libp2p/go-buffer-pool"
@@ -21,7 +19,7 @@ func Bytes() measure.Experiment {
 		About: "Byte slices of mixed sizes from percore, bytedance's mcache, libp2p's go-buffer-pool and valyala's " +
 			"bytebufferpool, none of which zeroes them. bytebufferpool has no size classes: it counts sizes, and after " +
 			"some 42,000 calls starts to drop the largest buffers. Until then it is cold, and a small request can hold a large slice.",
-		Workloads: []measure.Workload{{
+		Workloads: slices.Concat([]measure.Workload{{
 			Name: "get-put", About: "Get, touch and Put 100 to 4,195 bytes, in ascending order",
 			Goroutines: []int{2},
 			Contenders: sizeStride(1).contenders(),
@@ -30,15 +28,19 @@ func Bytes() measure.Experiment {
 			Goroutines: []int{2},
 			Contenders: sizeStride(1567).contenders(),
 		}, {
-			Name: "buffer", About: "Take a buffer, write 4 KiB to it in 64 pieces, and give it back",
-			Goroutines: []int{2},
+			Name: "hold", About: "Get 4 slices of 1 KiB, touch them and Put them; an operation is one slice",
+			Goroutines: []int{2}, Procs: fewAndManyProcs,
 			Contenders: []measure.Contender{
-				{Name: "bytes.Buffer in a sync.Pool", Run: fillBytesBuffer},
-				{Name: "bytebufferpool", Run: fillByteBufferPool},
-				{Name: "bytepool.Buffer", Ours: true, Run: fillBytepoolBuffer},
+				{Name: "mcache", Run: holdMcache},
+				{Name: "bytepool", Ours: true, Run: holdBytepool},
 			},
-		}, bytesKept()},
-		Claims: []measure.Claim{speedGoal("get-put", 2, "bytepool", "mcache", 1.25)},
+		}}, bufferWorkloads(), []measure.Workload{bytesKept()}),
+		Claims: []measure.Claim{
+			speedGoal("get-put", 2, "bytepool", "mcache", 1.25),
+			speedGoalAt(measure.Ref{Workload: "hold", Procs: 2}, "procs=2", "bytepool", "mcache", 1.1),
+			speedGoalAt(measure.Ref{Workload: "hold", Procs: 64}, "procs=64", "bytepool", "mcache", 1.1),
+			speedGoal("buffer", 2, "bytepool.Buffer", "bytes.Buffer in a sync.Pool", 0.9),
+		},
 	}
 }
 
@@ -100,46 +102,35 @@ func (s sizeStride) bytepool(r *measure.Round) {
 	})
 }
 
-const bufferPieces = 64
+const heldSlices, heldSize = 4, 1024
 
-var bufferPiece = make([]byte, 64)
-
-func fillBytesBuffer(r *measure.Round) {
-	p := &sync.Pool{New: func() any { return new(bytes.Buffer) }}
+func holdMcache(r *measure.Round) {
 	r.Parallel(func(_, n int) {
-		for range n {
-			b := p.Get().(*bytes.Buffer)
-			for range bufferPieces {
-				b.Write(bufferPiece)
+		var held [heldSlices][]byte
+		for ; n > 0; n -= heldSlices {
+			for i := range held {
+				held[i] = mcache.Malloc(heldSize)
+				held[i][0]++
 			}
-			b.Reset()
-			p.Put(b)
+			for i := range held {
+				mcache.Free(held[i])
+			}
 		}
 	})
 }
 
-func fillByteBufferPool(r *measure.Round) {
-	p := new(bytebufferpool.Pool)
-	r.Parallel(func(_, n int) {
-		for range n {
-			b := p.Get()
-			for range bufferPieces {
-				_, _ = b.Write(bufferPiece) // cannot fail
-			}
-			p.Put(b)
-		}
-	})
-}
-
-func fillBytepoolBuffer(r *measure.Round) {
+func holdBytepool(r *measure.Round) {
 	p := new(bytepool.Pool)
 	r.Parallel(func(_, n int) {
-		for range n {
-			b := p.NewBuffer()
-			for range bufferPieces {
-				_, _ = b.Write(bufferPiece) // cannot fail
+		var held [heldSlices][]byte
+		for ; n > 0; n -= heldSlices {
+			for i := range held {
+				held[i] = p.Get(heldSize)
+				held[i][0]++
 			}
-			b.Release()
+			for i := range held {
+				p.Put(held[i])
+			}
 		}
 	})
 }

@@ -9,10 +9,16 @@ import (
 // speedGoal is the claim that one of our packages has at least some speed-up
 // over a rival.
 func speedGoal(workload string, goroutines int, ours, rival string, speedUp float64) measure.Claim {
+	at := measure.Ref{Workload: workload, Goroutines: goroutines}
+	return speedGoalAt(at, fmt.Sprintf("goroutines=%d", goroutines), ours, rival, speedUp)
+}
+
+// speedGoalAt is speedGoal for the case of a workload that at names.
+func speedGoalAt(at measure.Ref, detail, ours, rival string, speedUp float64) measure.Claim {
+	of, over := at, at
+	of.Contender, over.Contender = rival, ours
 	return measure.Claim{
-		Text:  fmt.Sprintf("Speed-up of %s over %s (%s, goroutines=%d)", ours, rival, workload, goroutines),
-		Of:    measure.Ref{Workload: workload, Contender: rival, Goroutines: goroutines},
-		Over:  measure.Ref{Workload: workload, Contender: ours, Goroutines: goroutines},
-		Holds: measure.AtLeast(speedUp),
+		Text: fmt.Sprintf("Speed-up of %s over %s (%s, %s)", ours, rival, at.Workload, detail),
+		Of:   of, Over: over, Holds: measure.AtLeast(speedUp),
 	}
 }

@@ -1,7 +1,10 @@
 package experiments
 
 import (
+	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/lab/measure"
@@ -17,11 +20,16 @@ const (
 	handOffDepth = 8 // batches in flight
 )
 
+// fewAndManyProcs are the GOMAXPROCS values that show whether a cost grows with it.
+var fewAndManyProcs = []int{2, 64}
+
 // A pooled is large enough that two of them share no cache line.
 type pooled struct {
 	uses int64
 	_    [248]byte
 }
+
+func (x *pooled) reset() { x.uses = 0 }
 
 func newPooled() *pooled { return new(pooled) }
 func newPooledAny() any  { return new(pooled) }
@@ -33,18 +41,30 @@ func Pools() measure.Experiment {
 		Title: "pool.Pool against sync.Pool",
 		About: "The time to get and put 256-byte objects, one at a time, in bursts and across goroutines; " +
 			"then whether that speed is paid for in objects, memory or GC time.",
-		Workloads: append(poolsSpeed(), poolsCosts()...),
-		Claims: append([]measure.Claim{
+		Workloads: slices.Concat(poolsSpeed(), poolsShapes(), poolsSlowPaths(), poolsCosts()),
+		Claims: slices.Concat([]measure.Claim{
 			speedGoal("get-put", 1, "pool.Pool", "sync.Pool", 1.2),
-			speedGoal("get-put", 2, "pool.Pool", "sync.Pool", 1.2),
+			speedGoal("get-put", 2, "pool.Pool", "sync.Pool", 1.3),
+			speedGoal("get-put", 2, "pool.Pool with limits", "sync.Pool", 1.2),
+			speedGoal("reset", 2, "pool.Pool", "sync.Pool", 1),
 			speedGoal("get-put", 2000, "pool.Pool", "sync.Pool", 1.2),
 			speedGoal("get-put", 2, "pool.Pool[any]", "sync.Pool", 1),
 			speedGoal("get-put", 2, "pool.Local", "sync.Pool", 3.5),
 			speedGoal("burst", 2, "pool.Pool", "sync.Pool", 1.5),
 			speedGoal("burst", 2, "GetMany, PutMany", "sync.Pool", 5),
 			speedGoal("hand-off", 2, "pool.Pool", "sync.Pool", 1.5),
-		}, poolsCostClaims()...),
+		}, shortBurstClaims(), poolsSlowPathClaims(), poolsCostClaims()),
 	}
+}
+
+func shortBurstClaims() (claims []measure.Claim) {
+	for _, procs := range fewAndManyProcs {
+		for _, held := range []int{3, 4, 8, 30} {
+			at := measure.Ref{Workload: "short-burst", Procs: procs, Param: held}
+			claims = append(claims, speedGoalAt(at, fmt.Sprintf("held=%d, procs=%d", held, procs), "pool.Pool", "sync.Pool", 1.25))
+		}
+	}
+	return claims
 }
 
 func poolsSpeed() []measure.Workload {
@@ -54,6 +74,7 @@ func poolsSpeed() []measure.Workload {
 		Contenders: []measure.Contender{
 			{Name: "sync.Pool", Run: getPutSync},
 			{Name: "pool.Pool", Ours: true, Run: getPutPool},
+			{Name: "pool.Pool with limits", Ours: true, Run: getPutLimited},
 			{Name: "pool.Pool[any]", Ours: true, Run: getPutAny},
 			{Name: "pool.Local", Ours: true, Run: getPutLocal},
 			{Name: "pin calls alone (limit)", Run: pinCallsAlone},
@@ -71,8 +92,8 @@ func poolsSpeed() []measure.Workload {
 		Contenders: withBatchCalls(burst),
 	}, {
 		Name: "short-burst", About: "A few Gets, then as many Puts; an operation is one object",
-		Goroutines: []int{2},
-		Sweep:      measure.Sweep{Name: "held", Values: []int{2, 4, 16}},
+		Goroutines: []int{2}, Procs: fewAndManyProcs,
+		Sweep:      measure.Sweep{Name: "held", Values: []int{2, 3, 4, 8, 16, 30}},
 		Contenders: bothPools(func(r *measure.Round, newPool newBatchPool) { bursts(r, newPool(newPooled), r.Param) }),
 	}, {
 		Name: "hand-off", About: "One goroutine Gets batches of 256 and another Puts them; an operation is one object",
@@ -92,8 +113,13 @@ func getPutSync(r *measure.Round) {
 	})
 }
 
-func getPutPool(r *measure.Round) {
-	p := &pool.Pool[*pooled]{New: newPooled}
+func getPutPool(r *measure.Round) { getPutOn(r, &pool.Pool[*pooled]{New: newPooled}) }
+
+func getPutLimited(r *measure.Round) {
+	getPutOn(r, &pool.Pool[*pooled]{New: newPooled, MaxIdle: 1024, KeepIdle: 16, IdleTimeout: time.Minute})
+}
+
+func getPutOn(r *measure.Round, p *pool.Pool[*pooled]) {
 	r.Parallel(func(_, n int) {
 		for range n {
 			x := p.Get()

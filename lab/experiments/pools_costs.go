@@ -62,6 +62,9 @@ func poolsCostClaims() []measure.Claim {
 		Text: "Wandering work creates at most twice sync.Pool's objects (100 held)",
 		Of:   ours("wander", 100), Over: measure.Ref{Workload: "wander", Contender: "sync.Pool", Param: 100}, Holds: measure.AtMost(2),
 	}, {
+		Text: "A GC cycle with 5,000 pools in use runs at 0.7 of its speed with sync.Pool, or more",
+		Of:   measure.Ref{Workload: "gc-pools", Contender: "sync.Pool", Param: 5000}, Over: ours("gc-pools", 5000), Holds: measure.AtLeast(0.7),
+	}, {
 		Text: "Pools that were dropped add nothing to a GC cycle",
 		Of:   ours("gc-dropped", 5000), Over: ours("gc-dropped", 1), Holds: measure.AtMost(1.5),
 	}}
