@@ -80,7 +80,7 @@ func (p *Pool) Get(n int) []byte {
 			c := &p.classes[class]
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
 					it := s.Pop()
 					proc.Unpin(id)
 					return p.reuse(it.Value, n, size)
@@ -131,7 +131,7 @@ func (p *Pool) Put(b []byte) {
 			c := &p.classes[class]
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.IsOpen() && s.CanPush() {
+				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPush() {
 					s.Push(cache.Item[*byte]{Value: unsafe.SliceData(b)})
 					proc.Unpin(id)
 					return

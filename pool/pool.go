@@ -69,7 +69,7 @@ func (p *Pool[T]) Get() T {
 		if !cache.Instrumented {
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
 					it := s.Pop()
 					proc.Unpin(id)
 					return it.Value
@@ -95,7 +95,7 @@ func (p *Pool[T]) GetIdle() (T, bool) {
 		if !cache.Instrumented {
 			id := proc.Pin()
 			if c.Has(id) {
-				if s := c.Shard(id); s.IsOpen() && s.CanPop() {
+				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
 					it := s.Pop()
 					proc.Unpin(id)
 					return it.Value, true
@@ -133,19 +133,23 @@ func (p *Pool[T]) Put(x T) {
 			p.putInstrumented(x)
 			return
 		}
-		if word := firstWord(x); word == 0 && p.ignoresSlow(x) {
-			return
+		if word := firstWord(x); word == 0 { // nested: with &&, the common case would jump
+			if p.ignoresSlow(x) {
+				return
+			}
 		}
 		if p.Reset != nil {
 			var ok bool
 			x, ok = p.Reset(x)
-			if word := firstWord(x); (word == 0 || !ok) && p.refusesSlow(x, ok) {
-				return
+			if word := firstWord(x); word == 0 || !ok {
+				if p.refusesSlow(x, ok) {
+					return
+				}
 			}
 		}
 		id := proc.Pin()
 		if p.cache.Has(id) {
-			if s := p.cache.Shard(id); s.IsOpen() && s.CanPush() {
+			if s := p.cache.Shard(id); s != nil && s.IsOpen() && s.CanPush() {
 				s.Push(cache.Item[T]{Value: x})
 				proc.Unpin(id)
 				return

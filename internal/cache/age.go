@@ -24,7 +24,7 @@ const pauseInterval = time.Second
 func (k *core[T]) Age() (again bool) {
 	// Only collections that someone notes save a pause. One look is for the gates
 	// that the last tick closed, and the other starts the wait for this tick's.
-	if k.IdleTimeout > 0 && len(*k.shelves.Load()) > 1 {
+	if k.IdleTimeout > 0 && len(k.shelves()) > 1 {
 		proc.NoteCollections()
 		defer proc.NoteCollections()
 	}
@@ -37,6 +37,7 @@ func (k *core[T]) Age() (again bool) {
 	k.retireVictims(shelves, max(k.KeepIdle-fresh, strandable(shelves)))
 	idle := demoteFresh(shelves)
 	closed := k.closeGates(shelves)
+	k.restartWarmUp()
 
 	return closed || idle > k.KeepIdle || k.fading.Load() != nil
 }
@@ -100,7 +101,7 @@ func demoteFresh[T any](shelves []*shelf[T]) (victims int) {
 	for _, sh := range shelves {
 		// An open stack will be emptied onto the shelf, which should not allocate.
 		room := 0
-		if sh.shard.IsOpen() {
+		if sh.shard.existsAndIsOpen() {
 			room = len(sh.shard.stack)
 		}
 		sh.trimSpare(room)
@@ -123,6 +124,15 @@ func (k *core[T]) closeGates(shelves []*shelf[T]) (closed bool) {
 		}
 	}
 	return closed
+}
+
+// restartWarmUp keeps a pool that is seldom used from ever earning a shard.
+//
+//go:norace
+func (k *core[T]) restartWarmUp() {
+	if k.baseCalls.Load() >= warmUp/2 { // spares most ticks an atomic store
+		k.baseCalls.Store(0)
+	}
 }
 
 // Clear evicts every object. The private ones are out of reach at once, and are

@@ -12,8 +12,8 @@
 // processors until they have made enough calls to deserve a Shard, so a lightly
 // used pool stays small however many processors there are.
 //
-// Locks nest in this order: core.mu, shelves by index, the pin. Pinned code takes
-// no lock. Age, Clear and Stats hold all the locks, so whoever holds any one
+// Locks nest in this order: shelves by index, the base first; then the pin. Pinned
+// code takes no lock. Age, Clear and Stats hold all the locks, so whoever holds any one
 // shelf's lock knows that none of those is running.
 //
 // None of this is visible to the race detector, which would otherwise order all
@@ -23,7 +23,6 @@
 package cache
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -63,19 +62,26 @@ var _ Cache[any]
 type core[T any] struct {
 	// Every slow call reads these, and they seldom change.
 	Config
-	shelves  atomic.Pointer[[]*shelf[T]] // the base first; replaced under mu, by a longer one
+	grown    atomic.Pointer[[]*shelf[T]] // see shelves; replaced under the base's lock, by a longer one
 	fading   atomic.Pointer[fading[T]]   // nil: none; replaced under the base's lock
 	stocked  atomic.Uint64               // of the first shelves; see shelf.stocked
 	schedule tick.Schedule
 
-	// What shelves points to until there is a shard. As allocations of their own,
-	// these would add to every collection's work, for every pool.
-	onlyBase      []*shelf[T]
-	onlyBaseArray [1]*shelf[T]
-
-	mu        sync.Mutex    // held to add a shard, or with every shelf; see lockAll
-	baseCalls atomic.Uint32 // by processors that have no shard
+	// These are written by processors that have no shard, each a few times at most
+	// between two ticks.
+	baseCalls atomic.Uint32 // since the last tick
 	base      shelf[T]
+	onlyBase  [1]*shelf[T] // an allocation of its own would add to every collection's work
+}
+
+// shelves returns the base, and then the shelf of each shard.
+//
+//go:norace
+func (k *core[T]) shelves() []*shelf[T] {
+	if all := k.grown.Load(); all != nil {
+		return *all
+	}
+	return k.onlyBase[:]
 }
 
 // Started reports whether Start has been called.
@@ -94,11 +100,9 @@ func (c *Cache[T]) loadCore() *core[T] {
 func (c *Cache[T]) Start(cfg Config) {
 	k := &core[T]{Config: cfg}
 	k.base.stocked = &k.stocked
-	k.onlyBaseArray[0] = &k.base
-	k.onlyBase = k.onlyBaseArray[:]
+	k.onlyBase[0] = &k.base
 	k.schedule.Init(k, cfg.IdleTimeout)
 	race.Disable()
-	k.shelves.Store(&k.onlyBase)
 	c.core.CompareAndSwap(nil, k)
 	race.Enable()
 }
@@ -129,15 +133,15 @@ func (c *Cache[T]) shardOf(id int) *Shard[T] {
 //go:norace
 func (c *Cache[T]) addShard(id int) {
 	k := c.core.Load()
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	k.base.Lock()
+	defer k.base.Unlock()
 	if c.shardOf(id) != nil {
 		return
 	}
 	s := new(Shard[T])
 	s.shelf.shard = s
-	shelves := withShelf(*k.shelves.Load(), &s.shelf)
-	k.shelves.Store(&shelves)
+	shelves := withShelf(k.shelves(), &s.shelf)
+	k.grown.Store(&shelves)
 
 	// Whole cache lines, so that no neighbour in the heap disturbs the fast paths.
 	const perLine = proc.CacheLine / int(unsafe.Sizeof(s))
@@ -155,9 +159,9 @@ func (c *Cache[T]) addShard(id int) {
 //go:norace
 func (k *core[T]) lockAll() []*shelf[T] {
 	race.Disable()
-	k.mu.Lock()
-	shelves := *k.shelves.Load()
-	for _, sh := range shelves {
+	k.base.Lock()
+	shelves := k.shelves()
+	for _, sh := range shelves[1:] {
 		sh.Lock()
 	}
 	return shelves
@@ -165,9 +169,8 @@ func (k *core[T]) lockAll() []*shelf[T] {
 
 //go:norace
 func (k *core[T]) unlockAll() {
-	for _, sh := range *k.shelves.Load() {
+	for _, sh := range k.shelves() {
 		sh.Unlock()
 	}
-	k.mu.Unlock()
 	race.Enable()
 }

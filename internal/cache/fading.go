@@ -36,9 +36,6 @@ func (k *core[T]) holdFading() {
 //
 //go:norace
 func (k *core[T]) takeFading(dst []Item[T]) (n int) {
-	if k.fading.Load() == nil {
-		return 0
-	}
 	k.base.Lock()
 	if f := k.fading.Load(); f != nil {
 		left := f.objects.Value()

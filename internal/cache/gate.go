@@ -39,7 +39,7 @@ func (c *Cache[T]) pin(k *core[T]) (id int, private *Shard[T], home *shelf[T]) {
 	id = proc.Pin()
 	s := c.shardOf(id)
 	switch {
-	case s.IsOpen():
+	case s.existsAndIsOpen():
 		return id, s, &s.shelf
 	case s == nil:
 		if k.baseCalls.Add(1)%warmUp != 0 {
@@ -55,7 +55,7 @@ func (c *Cache[T]) pin(k *core[T]) (id int, private *Shard[T], home *shelf[T]) {
 	}
 	id = proc.Pin()
 	switch s = c.shardOf(id); {
-	case s.IsOpen():
+	case s.existsAndIsOpen():
 		return id, s, &s.shelf
 	case s == nil:
 		return id, nil, &k.base

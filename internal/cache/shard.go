@@ -33,10 +33,12 @@ type Shard[T any] struct {
 // number of objects. Emptying the stack moves the hits to a count of full width.
 const oneHit = 1 << 8
 
-// IsOpen reports whether s exists and its pinned processor may use the private
-// stack, through the next four methods. Each is small enough to be inlined
-// into a fast path.
-func (s *Shard[T]) IsOpen() bool { return s != nil && s.gate.Load() == open }
+// IsOpen reports whether the shard's pinned processor may use the private stack,
+// through the next four methods. Each is small enough to be inlined into a fast
+// path. None has && or ||, whose result the compiler would store and test again.
+func (s *Shard[T]) IsOpen() bool { return s.gate.Load() == open }
+
+func (s *Shard[T]) existsAndIsOpen() bool { return s != nil && s.IsOpen() }
 
 // CanPop reports whether the stack holds an object. The comparison is written
 // so that it also serves as Pop's bounds check.

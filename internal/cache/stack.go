@@ -15,6 +15,22 @@ type chunk[T any] struct {
 	below *chunk[T]
 }
 
+// newChunk returns an empty chunk of about n places. The smallest is all that most
+// pools ever have, so it is one object for the collector to mark, and not two.
+//
+//go:norace
+func newChunk[T any](n int) *chunk[T] {
+	if n > minChunk {
+		return &chunk[T]{items: make([]Item[T], 0, min(n, maxChunk))}
+	}
+	small := new(struct {
+		chunk[T]
+		array [minChunk]Item[T]
+	})
+	small.items = small.array[:0]
+	return &small.chunk
+}
+
 //go:norace
 func (s *stack[T]) count() int { return int(s.len.load()) }
 
@@ -28,7 +44,7 @@ func (s *stack[T]) push(src []Item[T], spare **chunk[T]) {
 			if c = *spare; c != nil {
 				*spare = c.below
 			} else {
-				c = &chunk[T]{items: make([]Item[T], 0, min(max(s.count(), len(src), minChunk), maxChunk))}
+				c = newChunk[T](max(s.count(), len(src)))
 			}
 			if c.below, s.top = s.top, c; c.below == nil {
 				s.bottom = c

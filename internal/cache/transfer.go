@@ -55,22 +55,19 @@ func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade b
 			return n
 		}
 	}
-	all := search[T]{shelves: *k.shelves.Load(), start: home.index % groupSize}
-	for s := all; n < len(dst); {
-		sh := s.next()
-		if sh == nil {
-			break
+	all := search[T]{shelves: k.shelves(), start: home.index % groupSize}
+	if first := all.next(); first != nil {
+		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
+			if sh.fresh.count() > 0 {
+				n += c.takeFresh(k, sh, dst[n:], trade)
+			}
 		}
-		if sh.fresh.count() > 0 {
-			n += c.takeFresh(k, sh, dst[n:], trade)
+		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
+			n += k.takeAny(sh, dst[n:])
 		}
 	}
-	for s := all; n < len(dst); {
-		sh := s.next()
-		if sh == nil {
-			return n + k.takeFading(dst[n:])
-		}
-		n += k.takeAny(sh, dst[n:])
+	if n < len(dst) && k.fading.Load() != nil {
+		n += k.takeFading(dst[n:])
 	}
 	return n
 }
@@ -184,7 +181,7 @@ func (s *Shard[T]) margin() int { return (len(s.stack) + 3) / 4 }
 //go:norace
 func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
 	id := proc.Pin()
-	if s := c.shardOf(id); s.IsOpen() && s.count() == 0 {
+	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == 0 {
 		n = sh.fresh.pop(s.stack[:len(s.stack)-s.margin()], &sh.spare)
 		s.tally.add(n)
 	}
@@ -198,7 +195,7 @@ func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
 //go:norace
 func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	id := proc.Pin()
-	if s := c.shardOf(id); s.IsOpen() && !s.CanPush() {
+	if s := c.shardOf(id); s.existsAndIsOpen() && !s.CanPush() {
 		n := k.Quota.charge(len(s.stack) - s.margin())
 		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
 		s.tally.add(-n)

@@ -3,34 +3,54 @@ package tick
 import (
 	"runtime"
 	"sync"
-	"sync/atomic"
-	"time"
 	"weak"
 
 	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/internal/race"
 )
 
-// An entry is what the runtime may hold of a Schedule.
-type entry struct {
-	schedule weak.Pointer[Schedule]
-	next     *entry                     // in the list for the next collection
-	timer    atomic.Pointer[time.Timer] // the latest real one
-}
-
+// gc lists the Schedules that tick after the next collection. Each is listed once,
+// by whoever moved its state from stopped to armed.
 var gc struct {
 	sync.Mutex
-	due     *entry
+	due     list
 	watched bool       // a sentinel is out, or its ticks are running
 	grace   proc.Grace // names the sentinel that is out; 0: none
 }
 
+// A list is a slice, because a linked one would give every collection an object
+// to mark for each pool, one after the other.
+type list []weak.Pointer[Schedule]
+
+// add is append, but for its copy, which the race detector would see.
+//
 //go:norace
-func afterGC(e *entry) {
+func (l list) add(s weak.Pointer[Schedule]) list {
+	if len(l) == cap(l) {
+		l = l.resized()
+	}
+	return append(l, s)
+}
+
+// resized returns a copy of l with as much room again.
+//
+//go:norace
+func (l list) resized() list {
+	other := make(list, len(l), 2*len(l)+1)
+	for i := range l { //nolint:staticcheck // the race detector would see copy
+		other[i] = l[i]
+	}
+	return other
+}
+
+//go:norace
+func (s *Schedule) wakeAfterGC() {
+	if !s.state.CompareAndSwap(stopped, armed) {
+		return
+	}
 	gc.Lock()
 	defer gc.Unlock()
-	e.next, gc.due = gc.due, e
-	if !gc.watched {
+	if gc.due = gc.due.add(s.self); !gc.watched {
 		watch()
 	}
 }
@@ -71,17 +91,22 @@ func collected(grace proc.Grace) {
 	gc.Unlock()
 
 	grace.End()
-	for due != nil {
-		e := due
-		due, e.next = e.next, nil
-		if s := e.schedule.Value(); s != nil {
-			s.tick(0)
+	again := due[:0]
+	for _, listed := range due {
+		if s := listed.Value(); s != nil && s.age() && s.state.CompareAndSwap(stopped, armed) {
+			again = again.add(listed)
 		}
+	}
+	if len(again) < len(due) { // let go of the others
+		again = again.resized()
 	}
 
 	// Only now, so that the next period covers all that these ticks did.
 	gc.Lock()
-	if gc.watched = false; gc.due != nil {
+	for _, woken := range gc.due {
+		again = again.add(woken)
+	}
+	if gc.due, gc.watched = again, false; len(gc.due) > 0 {
 		watch()
 	}
 	gc.Unlock()

@@ -6,8 +6,6 @@
 package tick
 
 import (
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -25,15 +23,10 @@ type Ager interface {
 // A Schedule is a field of its Ager, and does not keep it alive. A whole
 // collection, or a whole period, lies between the end of one tick and the next.
 type Schedule struct {
-	state atomic.Uint32 // written under mu
-
-	ager   Ager
-	period time.Duration
-	entry  *entry
-	retain bool
-
-	mu    sync.Mutex // held across Age
-	round uint64     // a timer from an earlier round is void
+	state atomic.Uint32
+	ager  Ager
+	self  weak.Pointer[Schedule]
+	clock *clock // nil: tick after each collection
 }
 
 const (
@@ -48,26 +41,19 @@ const (
 
 // Init sets s to tick a every period, or after every collection if period is 0.
 func (s *Schedule) Init(a Ager, period time.Duration) {
-	s.ager, s.period = a, period
-	s.entry = &entry{schedule: weak.Make(s)}
+	s.ager, s.self = a, weak.Make(s)
 	if period != 0 {
-		runtime.AddCleanup(s, stopTimer, s.entry)
+		s.clock = newClock(s, period)
 	}
 	race.Release(unsafe.Pointer(s))
 }
 
-// stopTimer frees the timer of a Schedule that has been collected.
-func stopTimer(e *entry) {
-	if race.Enabled { // it would report the Stop, whose edge is hidden
-		return
-	}
-	if t := e.timer.Load(); t != nil {
-		t.Stop()
+// Retain makes a pending timer keep the Ager alive. Call it right after Init.
+func (s *Schedule) Retain() {
+	if s.clock != nil {
+		s.clock.retain = true
 	}
 }
-
-// Retain makes a pending timer keep the Ager alive. Call it beside Init.
-func (s *Schedule) Retain() { s.retain = true }
 
 // Wake makes sure that a tick follows. Call it after making work for Age, with
 // no lock that Age takes.
@@ -91,71 +77,22 @@ func (s *Schedule) Revive() {
 
 //go:norace
 func (s *Schedule) wakeSlow() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.state.Load() != armed {
-		s.arm()
-	}
-}
-
-//go:norace
-func (s *Schedule) arm() {
-	state := uint32(armed)
-	if s.period == 0 {
-		afterGC(s.entry)
+	if s.clock == nil {
+		s.wakeAfterGC()
 	} else {
-		if InBubble(time.Now()) {
-			state = armedInBubble
-		}
-		a := alarm{schedule: s.entry.schedule, round: s.round}
-		if s.retain {
-			a.retained = s
-		}
-		if t := time.AfterFunc(s.period, a.ring); state == armed && !s.retain {
-			s.entry.timer.Store(t)
-		}
+		s.wakeByClock()
 	}
-	s.state.Store(state)
 }
 
-type alarm struct {
-	schedule weak.Pointer[Schedule]
-	retained *Schedule
-	round    uint64
-}
-
-//go:norace
-func (a alarm) ring() {
-	race.Disable()
-	if s := a.schedule.Value(); s != nil {
-		s.tick(a.round)
-	}
-	race.Enable()
-}
-
-// tick runs Age, unless a timer of the same round already has.
+// age stops s, and then runs Age: whoever makes work that Age misses finds s
+// stopped, and wakes it. The caller is hidden from the race detector.
 //
 //go:norace
-func (s *Schedule) tick(round uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.period != 0 {
-		if round != s.round {
-			return
-		}
-		s.round++
-	}
-	// Stop first: whoever makes work that Age misses then finds s stopped.
+func (s *Schedule) age() (again bool) {
 	s.state.Store(stopped)
 	race.Enable()
 	race.Acquire(unsafe.Pointer(s))
-	again := s.ager.Age()
+	again = s.ager.Age()
 	race.Disable()
-	if again {
-		s.arm()
-	}
+	return again
 }
-
-// InBubble reports whether now, a result of time.Now, comes from the clock of a
-// testing/synctest bubble, the only one without a monotonic reading.
-func InBubble(now time.Time) bool { return now == now.Round(0) } //nolint:staticcheck // Equal ignores the reading

@@ -1,0 +1,92 @@
+package tick
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"github.com/percore/percore/internal/race"
+)
+
+// A clock is the part of a Schedule that ticks by timers. It does not point to the
+// Schedule, so a cleanup can stop the timer of one that has been collected.
+type clock struct {
+	period time.Duration
+	retain bool
+	timer  atomic.Pointer[time.Timer] // the latest real one
+
+	mu    sync.Mutex // held across Age, and to change the Schedule's state
+	round uint64     // a timer from an earlier round is void
+}
+
+func newClock(s *Schedule, period time.Duration) *clock {
+	c := &clock{period: period}
+	runtime.AddCleanup(s, (*clock).stop, c)
+	return c
+}
+
+func (c *clock) stop() {
+	if race.Enabled { // it would report the Stop, whose edge is hidden
+		return
+	}
+	if t := c.timer.Load(); t != nil {
+		t.Stop()
+	}
+}
+
+//go:norace
+func (s *Schedule) wakeByClock() {
+	s.clock.mu.Lock()
+	defer s.clock.mu.Unlock()
+	if s.state.Load() != armed {
+		s.startTimer()
+	}
+}
+
+//go:norace
+func (s *Schedule) startTimer() {
+	c, state := s.clock, uint32(armed)
+	if InBubble(time.Now()) {
+		state = armedInBubble
+	}
+	a := alarm{schedule: s.self, round: c.round}
+	if c.retain {
+		a.retained = s
+	}
+	if t := time.AfterFunc(c.period, a.ring); state == armed && !c.retain {
+		c.timer.Store(t)
+	}
+	s.state.Store(state)
+}
+
+type alarm struct {
+	schedule weak.Pointer[Schedule]
+	retained *Schedule
+	round    uint64
+}
+
+// ring runs a tick, unless a timer of the same round already has.
+//
+//go:norace
+func (a alarm) ring() {
+	s := a.schedule.Value()
+	if s == nil {
+		return
+	}
+	race.Disable()
+	defer race.Enable()
+	s.clock.mu.Lock()
+	defer s.clock.mu.Unlock()
+	if a.round == s.clock.round {
+		s.clock.round++
+		if s.age() {
+			s.startTimer()
+		}
+	}
+}
+
+// InBubble reports whether now, a result of time.Now, comes from the clock of a
+// testing/synctest bubble, the only one without a monotonic reading.
+func InBubble(now time.Time) bool { return now == now.Round(0) } //nolint:staticcheck // Equal ignores the reading
