@@ -6,7 +6,9 @@ import (
 )
 
 // Grow calls [Pool.Grow] on the [Default] pool.
-func Grow(b []byte, n int) []byte { return defaultPool.Grow(b, n) }
+func Grow(b []byte, n int) []byte {
+	return func() []byte { return defaultPool.Grow(b, n) }() // the literal keeps this inlinable
+}
 
 // Grow returns b's content in a slice with room for n more bytes. If that is
 // another slice, b has been Put, so the caller must own b's whole array and go on

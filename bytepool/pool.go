@@ -12,7 +12,6 @@ import (
 
 	"github.com/percore/percore/internal/cache"
 	"github.com/percore/percore/internal/check"
-	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/internal/race"
 )
 
@@ -76,17 +75,10 @@ func Put(b []byte) { defaultPool.Put(b) }
 // whichever is more. It panics where make would.
 func (p *Pool) Get(n int) []byte {
 	return func() []byte { // a literal is inlined whatever its size
-		if class, size := classOf(uint(n)); !cache.Instrumented && class < classes {
-			c := &p.classes[class]
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
-					it := s.Pop()
-					proc.Unpin(id)
-					return p.reuse(it.Value, n, size)
-				}
+		if class, size := classOf(uint(n)); class < classes {
+			if first, ok := p.classes[class].TryGet(); ok {
+				return p.reuse(first, n, size)
 			}
-			proc.Unpin(id)
 		}
 		return p.getSlow(n)
 	}()
@@ -127,17 +119,10 @@ func (p *Pool) reuse(first *byte, n int, size uint) []byte {
 // between two classes is kept, and counted, as the smaller.
 func (p *Pool) Put(b []byte) {
 	func() { // a literal is inlined whatever its size
-		if class, size := classOf(uint(cap(b))); !cache.Instrumented && size == uint(cap(b)) {
-			c := &p.classes[class]
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPush() {
-					s.Push(cache.Item[*byte]{Value: unsafe.SliceData(b)})
-					proc.Unpin(id)
-					return
-				}
+		if class, size := classOf(uint(cap(b))); size == uint(cap(b)) {
+			if p.classes[class].TryPut(unsafe.SliceData(b)) {
+				return
 			}
-			proc.Unpin(id)
 		}
 		p.putSlow(b)
 	}()

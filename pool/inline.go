@@ -1,14 +1,13 @@
 package pool
 
-// Compiling these here lets users' packages inline our helpers; see package cache.
+// Compiling these here lets users' packages inline our helpers.
 var (
 	_ Pool[any]
 	_ Bounded[any]
 )
 
-// The fast paths are over the compiler's budget for inlining, and the calls
-// would be a quarter of their time. A function literal passed to one of these
-// is not charged to its method, and is then inlined at the call site too.
+// A function literal passed to one of these is inlined at the user's call site,
+// though it is over the usual budget. internal/cache/fast.go explains both tricks.
 
 func inlineGet[T any](fast func() T) T { return fast() }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/percore/percore/internal/cache"
 	"github.com/percore/percore/internal/check"
-	"github.com/percore/percore/internal/proc"
 )
 
 // A Pool keeps idle objects of type T for reuse, and lets go of those that stay
@@ -23,7 +22,7 @@ import (
 // at first use. New and Reset run on the caller's goroutine with nothing held,
 // so they may block, panic or use the pool.
 //
-// Each busy processor keeps a few objects to itself. So a Get can miss while
+// Each busy processor keeps up to 64 objects to itself. So a Get can miss while
 // objects are idle, and a Put can be refused a little below MaxIdle. For an
 // exact cap or a destructor, use [Bounded].
 type Pool[T any] struct {
@@ -43,8 +42,9 @@ type Pool[T any] struct {
 	MaxIdle int
 
 	// IdleTimeout, if set, ages objects by the clock: one goes after between
-	// one and two timeouts of idleness. Otherwise an object that is used once
-	// per garbage collection stays, and an idle one normally goes in the third.
+	// one and two timeouts of idleness, or up to a second later if a busy
+	// processor was keeping it. Otherwise an object that is used once per
+	// garbage collection stays, and an idle one normally goes in the third.
 	IdleTimeout time.Duration
 
 	cache cache.Cache[T]
@@ -65,17 +65,8 @@ type Stats struct {
 // reference to it, and the caller need not give it back.
 func (p *Pool[T]) Get() T {
 	return inlineGet(func() T {
-		c := &p.cache // a nil p must panic before the pin
-		if !cache.Instrumented {
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
-					it := s.Pop()
-					proc.Unpin(id)
-					return it.Value
-				}
-			}
-			proc.Unpin(id)
+		if x, ok := p.cache.TryGet(); ok {
+			return x
 		}
 		return p.getSlow()
 	})
@@ -91,17 +82,8 @@ func (p *Pool[T]) getSlow() T {
 // GetIdle is like Get, but reports false instead of calling New.
 func (p *Pool[T]) GetIdle() (T, bool) {
 	return inlineGetIdle(func() (T, bool) {
-		c := &p.cache // a nil p must panic before the pin
-		if !cache.Instrumented {
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s != nil && s.IsOpen() && s.CanPop() {
-					it := s.Pop()
-					proc.Unpin(id)
-					return it.Value, true
-				}
-			}
-			proc.Unpin(id)
+		if x, ok := p.cache.TryGet(); ok {
+			return x, true
 		}
 		return p.getIdleSlow()
 	})
@@ -129,60 +111,42 @@ func (p *Pool[T]) create() (x T) {
 // is ignored.
 func (p *Pool[T]) Put(x T) {
 	inlinePut(x, func(x T) {
-		if cache.Instrumented {
-			p.putInstrumented(x)
+		if word := firstWord(x); word == 0 || cache.Instrumented {
+			p.checkAndPutSlow(x)
 			return
-		}
-		if word := firstWord(x); word == 0 { // nested: with &&, the common case would jump
-			if p.ignoresSlow(x) {
-				return
-			}
 		}
 		if p.Reset != nil {
 			var ok bool
 			x, ok = p.Reset(x)
 			if word := firstWord(x); word == 0 || !ok {
-				if p.refusesSlow(x, ok) {
-					return
-				}
-			}
-		}
-		id := proc.Pin()
-		if p.cache.Has(id) {
-			if s := p.cache.Shard(id); s != nil && s.IsOpen() && s.CanPush() {
-				s.Push(cache.Item[T]{Value: x})
-				proc.Unpin(id)
+				p.checkResetAndPutSlow(x, ok)
 				return
 			}
 		}
-		proc.Unpin(id)
-		p.putSlow(x)
+		if !p.cache.TryPut(x) {
+			p.putSlow(x)
+		}
 	})
 }
 
-func (p *Pool[T]) putInstrumented(x T) {
-	if x, ok := p.admit(x); ok {
+// checkAndPutSlow is Put for an x that may be nil, or that the checked build must see.
+//
+//go:noinline
+func (p *Pool[T]) checkAndPutSlow(x T) {
+	if x, ok := p.admit(x); ok && !p.cache.TryPut(x) {
 		p.putSlow(x)
 	}
 }
 
-// ignoresSlow reports whether x is nil. Even then, the Put is a first use.
+// checkResetAndPutSlow finishes a Put whose Reset may have refused the object.
 //
 //go:noinline
-func (p *Pool[T]) ignoresSlow(x T) bool {
-	p.started()
-	return isNil(x)
-}
-
-// refusesSlow reports whether Reset's results refuse the object, and counts that.
-//
-//go:noinline
-func (p *Pool[T]) refusesSlow(x T, ok bool) bool {
-	if ok && !isNil(x) {
-		return false
+func (p *Pool[T]) checkResetAndPutSlow(x T, ok bool) {
+	if !ok || isNil(x) {
+		p.started().Refuse()
+	} else if !p.cache.TryPut(x) {
+		p.putSlow(x)
 	}
-	p.started().Refuse()
-	return true
 }
 
 func (p *Pool[T]) putSlow(x T) { p.started().GiveOne(item(x)) }

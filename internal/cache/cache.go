@@ -9,7 +9,7 @@
 //	fading          held by a weak pointer, until a collection takes it (fading.go)
 //
 // A Get tries them in that order. A new cache has only the base, which serves
-// processors until they have made enough calls to deserve a Shard, so a lightly
+// processors until they have made enough calls to deserve a shard, so a lightly
 // used pool stays small however many processors there are.
 //
 // Locks nest in this order: shelves by index, the base first; then the pin. Pinned
@@ -42,21 +42,15 @@ type Config struct {
 // A Cache is embedded in a pool. Only the pool's callers touch it, never
 // ageing, so a pool that nobody is calling may be overwritten.
 //
-// Has and Started work on the zero Cache; the rest need Start.
+// TryGet, TryPut and Started work on the zero Cache; the rest need Start.
 type Cache[T any] struct {
-	// addShard stores table and then size; readers call Has and then Shard.
+	// addShard stores table and then size; readers call inTable and then tableEntry.
 	size atomic.Uintptr
-	// table is an array of each processor's shard, or nil. It is replaced, never
+	// table is an array of each processor's shard, or noShard. It is replaced, never
 	// changed. An atomic.Pointer would cost the fast paths three loads.
 	table unsafe.Pointer
 	core  atomic.Pointer[core[T]]
 }
-
-// Generic code is compiled in the package that instantiates it, which can
-// inline a helper from a package that it does not import only if each package
-// in between has compiled a call to it. This line does that; without it the
-// fast paths take twice as long.
-var _ Cache[any]
 
 // A core is the part of a Cache that ageing may touch.
 type core[T any] struct {
@@ -107,22 +101,29 @@ func (c *Cache[T]) Start(cfg Config) {
 	race.Enable()
 }
 
-// Has reports whether the table reaches processor id.
-func (c *Cache[T]) Has(id int) bool { return uintptr(id) < c.size.Load() }
+// inTable reports whether the table reaches processor id.
+func (c *Cache[T]) inTable(id int) bool { return uintptr(id) < c.size.Load() }
 
-// Shard returns the shard of a processor that the table Has, or nil.
+// noShard stands in the table for a processor that has none, which spares the fast
+// paths a test for nil. It is just a shard's first field, a gate, and never opens.
+var noShard atomic.Uint32
+
+// tableEntry returns the entry of a processor that is inTable. Look at nothing but
+// its gate, unless that is open.
 //
 //go:norace
-func (c *Cache[T]) Shard(id int) *Shard[T] {
-	return *(**Shard[T])(unsafe.Add(atomic.LoadPointer(&c.table), uintptr(id)*unsafe.Sizeof(c)))
+func (c *Cache[T]) tableEntry(id int) *shard[T] {
+	return *(**shard[T])(unsafe.Add(atomic.LoadPointer(&c.table), uintptr(id)*unsafe.Sizeof(c)))
 }
 
 // shardOf returns any processor's shard, or nil.
 //
 //go:norace
-func (c *Cache[T]) shardOf(id int) *Shard[T] {
-	if c.Has(id) {
-		return c.Shard(id)
+func (c *Cache[T]) shardOf(id int) *shard[T] {
+	if c.inTable(id) {
+		if s := c.tableEntry(id); &s.gate != &noShard {
+			return s
+		}
 	}
 	return nil
 }
@@ -138,18 +139,20 @@ func (c *Cache[T]) addShard(id int) {
 	if c.shardOf(id) != nil {
 		return
 	}
-	s := new(Shard[T])
+	s := new(shard[T])
 	s.shelf.shard = s
 	shelves := withShelf(k.shelves(), &s.shelf)
 	k.grown.Store(&shelves)
 
 	// Whole cache lines, so that no neighbour in the heap disturbs the fast paths.
 	const perLine = proc.CacheLine / int(unsafe.Sizeof(s))
-	table := make([]*Shard[T], max(int(c.size.Load()), (id/perLine+1)*perLine))
+	table := make([]*atomic.Uint32, max(int(c.size.Load()), (id/perLine+1)*perLine))
 	for i := range table {
-		table[i] = c.shardOf(i)
+		if table[i] = &noShard; c.inTable(i) {
+			table[i] = &c.tableEntry(i).gate
+		}
 	}
-	table[id] = s
+	table[id] = &s.gate
 	atomic.StorePointer(&c.table, unsafe.Pointer(&table[0]))
 	c.size.Store(uintptr(len(table)))
 }

@@ -13,7 +13,7 @@ import (
 
 // hot returns a cache that only the test ages, and its one processor's shard,
 // with a full stack.
-func hot(t *testing.T) (*Cache[int], *Shard[int]) {
+func hot(t *testing.T) (*Cache[int], *shard[int]) {
 	old := runtime.GOMAXPROCS(1)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
 	c := new(Cache[int])
@@ -24,10 +24,10 @@ func hot(t *testing.T) (*Cache[int], *Shard[int]) {
 	id := proc.Pin()
 	s := c.shardOf(id)
 	proc.Unpin(id)
-	for s.CanPush() {
+	for s.canPush() {
 		c.GiveOne(Item[int]{Value: 1})
 	}
-	if !s.IsOpen() || s.count() <= freeDepth {
+	if !s.isOpen() || s.count() <= freeDepth {
 		t.Fatalf("the shard is not hot: gate %d, %d on the stack", s.gate.Load(), s.count())
 	}
 	return c, s
@@ -43,11 +43,11 @@ func checkBooks(t *testing.T, c *Cache[int], idle int) {
 
 // A straggler found the gate open, and stopped until after it closed.
 func TestStragglers(t *testing.T) {
-	for name, finish := range map[string]func(*Cache[int], *Shard[int]){
-		"Get":    func(_ *Cache[int], s *Shard[int]) { s.Pop() },
-		"Put":    func(_ *Cache[int], s *Shard[int]) { s.Pop(); s.Push(Item[int]{Value: 2}) },
-		"deepen": func(c *Cache[int], s *Shard[int]) { c.core.Load().deepen(s, 1) },
-		"spill": func(c *Cache[int], s *Shard[int]) {
+	for name, finish := range map[string]func(*Cache[int], *shard[int]){
+		"Get":    func(_ *Cache[int], s *shard[int]) { s.pop() },
+		"Put":    func(_ *Cache[int], s *shard[int]) { s.pop(); s.push(2) },
+		"deepen": func(c *Cache[int], s *shard[int]) { c.core.Load().deepen(s, 1) },
+		"spill": func(c *Cache[int], s *shard[int]) {
 			s.shelf.Lock()
 			defer s.shelf.Unlock()
 			c.spillStack(c.core.Load(), &s.shelf)
@@ -143,7 +143,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestLayout(t *testing.T) {
-	var s Shard[*int]
+	var s shard[*int]
 	if tail := unsafe.Sizeof(s) - unsafe.Offsetof(s.closedFor) - unsafe.Sizeof(s.closedFor); tail < proc.CacheLine {
 		t.Errorf("%d bytes part a shard from its neighbour", tail)
 	}

@@ -37,7 +37,7 @@ type usage struct {
 // gate open.
 //
 //go:norace
-func (k *core[T]) deepen(s *Shard[T], putting int) {
+func (k *core[T]) deepen(s *shard[T], putting int) {
 	u := &s.usage
 	u.slowCalls++
 	// Objects that were fetched here and come back here get their places at once.
@@ -57,7 +57,7 @@ func (k *core[T]) deepen(s *Shard[T], putting int) {
 // setDepth lengthens the stack.
 //
 //go:norace
-func (s *Shard[T]) setDepth(depth int) {
+func (s *shard[T]) setDepth(depth int) {
 	switch {
 	case depth <= cap(s.stack):
 		s.stack = s.stack[:depth]
@@ -92,7 +92,7 @@ func strandable[T any](shelves []*shelf[T]) (n int) {
 		return 0
 	}
 	for _, sh := range shelves[1:] {
-		if depth := len(sh.shard.stack); sh.shard.IsOpen() && depth > freeDepth {
+		if depth := len(sh.shard.stack); sh.shard.isOpen() && depth > freeDepth {
 			n += depth
 		}
 	}

@@ -35,7 +35,7 @@ const (
 // is time to. It returns the shard if that is open, and the shelf to use first.
 //
 //go:norace
-func (c *Cache[T]) pin(k *core[T]) (id int, private *Shard[T], home *shelf[T]) {
+func (c *Cache[T]) pin(k *core[T]) (id int, private *shard[T], home *shelf[T]) {
 	id = proc.Pin()
 	s := c.shardOf(id)
 	switch {
@@ -67,7 +67,7 @@ func (c *Cache[T]) pin(k *core[T]) (id int, private *Shard[T], home *shelf[T]) {
 // The caller is pinned.
 //
 //go:norace
-func (k *core[T]) warmedUp(s *Shard[T]) bool {
+func (k *core[T]) warmedUp(s *shard[T]) bool {
 	s.usage.credit++
 	s.usage.slowCalls++
 	return s.usage.slowCalls >= warmUp && k.Quota.reservable() > 0
@@ -77,12 +77,12 @@ func (k *core[T]) warmedUp(s *Shard[T]) bool {
 // with one place, if the quota allows.
 //
 //go:norace
-func (c *Cache[T]) reopen(k *core[T], s *Shard[T]) {
+func (c *Cache[T]) reopen(k *core[T], s *shard[T]) {
 	// A bubble's timer dies with it, and only the slow path would make another.
 	mayOpen := k.IdleTimeout == 0 || !tick.InBubble(time.Now())
 	s.shelf.Lock()
 	id := proc.Pin()
-	if c.shardOf(id) == s && !s.IsOpen() { // the goroutine may have moved, or been overtaken
+	if c.shardOf(id) == s && !s.isOpen() { // the goroutine may have moved, or been overtaken
 		if s.isClosed() {
 			k.emptyStack(s)
 		}
@@ -97,13 +97,13 @@ func (c *Cache[T]) reopen(k *core[T], s *Shard[T]) {
 	k.schedule.Wake()
 }
 
-func (s *Shard[T]) isClosed() bool { return s.gate.Load() >= aged }
+func (s *shard[T]) isClosed() bool { return s.gate.Load() >= aged }
 
 // closeGate moves the gate to aged or cleared, unless it is shut or further
 // on. The caller holds the shelf's lock.
 //
 //go:norace
-func (s *Shard[T]) closeGate(to uint32) {
+func (s *shard[T]) closeGate(to uint32) {
 	if from := s.gate.Load(); from != shut && from < to {
 		s.gate.Store(to)
 		if from == open {
@@ -117,7 +117,7 @@ func (s *Shard[T]) closeGate(to uint32) {
 // closedAt.
 //
 //go:norace
-func (k *core[T]) emptyStack(s *Shard[T]) {
+func (k *core[T]) emptyStack(s *shard[T]) {
 	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.tally.n/oneHit
 	k.Quota.release(len(s.stack), len(objects))
 	if s.gate.Load() == aged {

@@ -9,7 +9,7 @@ import (
 
 // Instrumented reports whether the race detector or the checked build attaches
 // something to each Item. Otherwise an Item is its Value and nothing more, and
-// only then may callers use a Shard directly, or call Items.
+// only then are there fast paths, and may callers use Items.
 const Instrumented = race.Enabled || check.Enabled
 
 // Bare is the opposite of Instrumented.

@@ -7,8 +7,8 @@ import (
 	"github.com/percore/percore/internal/proc"
 )
 
-// A Shard is one processor's part of a Cache: a private stack, and a shelf.
-type Shard[T any] struct {
+// A shard is one processor's part of a Cache: a private stack, and a shelf.
+type shard[T any] struct {
 	// gate says who may touch the private fields; see gate.go.
 	gate atomic.Uint32
 
@@ -33,52 +33,51 @@ type Shard[T any] struct {
 // number of objects. Emptying the stack moves the hits to a count of full width.
 const oneHit = 1 << 8
 
-// IsOpen reports whether the shard's pinned processor may use the private stack,
-// through the next four methods. Each is small enough to be inlined into a fast
-// path. None has && or ||, whose result the compiler would store and test again.
-func (s *Shard[T]) IsOpen() bool { return s.gate.Load() == open }
+// isOpen reports whether the shard's pinned processor may use the private stack,
+// through the methods below.
+func (s *shard[T]) isOpen() bool { return s.gate.Load() == open }
 
-func (s *Shard[T]) existsAndIsOpen() bool { return s != nil && s.IsOpen() }
+func (s *shard[T]) existsAndIsOpen() bool { return s != nil && s.isOpen() }
 
-// CanPop reports whether the stack holds an object. The comparison is written
-// so that it also serves as Pop's bounds check.
+// canPop reports whether the stack holds an object. The comparison is written
+// so that it also serves as pop's bounds check.
 //
 //go:norace
-func (s *Shard[T]) CanPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.stack)) }
+func (s *shard[T]) canPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.stack)) }
 
-// Pop takes the top object, and counts a hit.
+// pop takes the top object, and counts a hit.
 //
 //go:norace
-func (s *Shard[T]) Pop() (it Item[T]) {
+func (s *shard[T]) pop() (x T) {
 	top := &s.stack[uint(uint8(s.tally.n))-1]
 	s.tally.add(oneHit - 1)
-	it, *top = *top, it
-	return it
+	x, top.Value = top.Value, x
+	return x
 }
 
-// CanPush reports whether the stack has room.
+// canPush reports whether the stack has room.
 //
 //go:norace
-func (s *Shard[T]) CanPush() bool { return uint(uint8(s.tally.n)) < uint(len(s.stack)) }
+func (s *shard[T]) canPush() bool { return uint(uint8(s.tally.n)) < uint(len(s.stack)) }
 
-// Push stores an object.
+// push stores an object.
 //
 //go:norace
-func (s *Shard[T]) Push(it Item[T]) {
+func (s *shard[T]) push(x T) {
 	top := &s.stack[uint(uint8(s.tally.n))]
 	s.tally.add(1)
-	*top = it
+	top.Value = x
 }
 
 // count returns the number of objects on the stack.
 //
 //go:norace
-func (s *Shard[T]) count() int { return int(uint8(s.tally.n)) }
+func (s *shard[T]) count() int { return int(uint8(s.tally.n)) }
 
 // popMany fills as much of dst as it can, and returns how much.
 //
 //go:norace
-func (s *Shard[T]) popMany(dst []Item[T]) int {
+func (s *shard[T]) popMany(dst []Item[T]) int {
 	have := s.count()
 	n := min(have, len(dst))
 	move(dst[:n], s.stack[have-n:have])
@@ -89,7 +88,7 @@ func (s *Shard[T]) popMany(dst []Item[T]) int {
 // pushMany stores as much of src as fits, and returns the rest.
 //
 //go:norace
-func (s *Shard[T]) pushMany(src []Item[T]) []Item[T] {
+func (s *shard[T]) pushMany(src []Item[T]) []Item[T] {
 	room := s.stack[s.count():]
 	n := min(len(room), len(src))
 	move(room[:n], src[:n])

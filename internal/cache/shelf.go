@@ -11,7 +11,7 @@ import (
 // A shelf holds objects that any processor may take.
 type shelf[T any] struct {
 	// Set before the shelf is published.
-	shard *Shard[T] // nil for the base
+	shard *shard[T] // nil for the base
 	index int       // in core.shelves
 	// stocked has a bit for each of groupSize neighbouring shelves, so that a
 	// search passes over the empty ones without looking at them. A shelf's bit

@@ -173,7 +173,7 @@ func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
 // traffic which hovers at an edge does not trade back and forth.
 //
 //go:norace
-func (s *Shard[T]) margin() int { return (len(s.stack) + 3) / 4 }
+func (s *shard[T]) margin() int { return (len(s.stack) + 3) / 4 }
 
 // refillStack moves fresh objects from sh, which is locked, to the caller's
 // stack, and returns how many.
@@ -195,7 +195,7 @@ func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
 //go:norace
 func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	id := proc.Pin()
-	if s := c.shardOf(id); s.existsAndIsOpen() && !s.CanPush() {
+	if s := c.shardOf(id); s.existsAndIsOpen() && !s.canPush() {
 		n := k.Quota.charge(len(s.stack) - s.margin())
 		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
 		s.tally.add(-n)

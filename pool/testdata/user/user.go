@@ -1,4 +1,5 @@
-// Package user calls the fast paths as a user would, without importing internal packages.
+// Package user calls every fast path as a user would, without importing internal
+// packages. TestFastPathsInline reads the assembly of each function here.
 package user
 
 import (
@@ -6,8 +7,36 @@ import (
 	"github.com/percore/percore/pool"
 )
 
-func Use(p *pool.Pool[*int], l *pool.Local[*int], b *bytepool.Pool, n int) {
-	p.Put(p.Get())
-	l.Put(l.Get())
-	b.Put(b.Get(n))
+type Large struct{ Words [32]int }
+
+func Pointer(p *pool.Pool[*int])         { p.Put(p.Get()) }
+func Interface(p *pool.Pool[any])        { p.Put(p.Get()) }
+func Slice(p *pool.Pool[[]int])          { p.Put(p.Get()) }
+func Map(p *pool.Pool[map[string]int])   { p.Put(p.Get()) }
+func Struct(p *pool.Pool[Large])         { p.Put(p.Get()) }
+func Local(l *pool.Local[*int])          { l.Put(l.Get()) }
+func LocalSlice(l *pool.Local[[]int])    { l.Put(l.Get()) }
+func Bytes(p *bytepool.Pool, n int)      { p.Put(p.Get(n)) }
+func DefaultBytes(n int)                 { bytepool.Put(bytepool.Get(n)) }
+func Generic[T any](p *pool.Pool[*T])    { p.Put(p.Get()) }
+func GenericCaller(p *pool.Pool[*int64]) { Generic(p) }
+
+func GetIdle(p *pool.Pool[*int]) {
+	if x, ok := p.GetIdle(); ok {
+		p.Put(x)
+	}
+}
+
+func Deferred(p *pool.Pool[*int]) {
+	x := p.Get()
+	defer p.Put(x)
+	*x++
+}
+
+func Grow(p *bytepool.Pool, b []byte, n int) []byte { return bytepool.Grow(p.Grow(b, n), n) }
+
+func Buffer(p *bytepool.Pool) int {
+	b := p.NewBuffer()
+	b.Reset()
+	return b.Len() + len(b.Bytes())
 }
