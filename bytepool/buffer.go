@@ -95,10 +95,13 @@ func (b *Buffer) Grow(n int) {
 		panic("percore: bytepool.Buffer.Grow with a negative count")
 	}
 	if n > b.room() {
-		b.giveBack(b.makeRoom(n))
+		b.growSlow(n)
 	}
 	b.noteNeed(len(b.data) + n)
 }
+
+//go:noinline
+func (b *Buffer) growSlow(n int) { b.giveBack(b.makeRoom(n)) }
 
 func (b *Buffer) room() int { return cap(b.data) - len(b.data) }
 
@@ -135,31 +138,44 @@ func (b *Buffer) giveBack(old []byte) {
 
 // Write appends p. The error is always nil.
 func (b *Buffer) Write(p []byte) (int, error) {
-	if len(p) <= b.room() {
-		b.data = append(b.data, p...)
-		return len(p), nil
-	}
+	inline(func() {
+		if at := len(b.data); len(p) <= cap(b.data)-at {
+			b.data = b.data[:at+len(p)] // unlike append, this stores only the length
+			copy(b.data[at:], p)
+		} else {
+			b.writeSlow(p)
+		}
+	})
+	return len(p), nil
+}
+
+func (b *Buffer) writeSlow(p []byte) {
 	old := b.makeRoom(len(p))
 	b.data = append(b.data, p...)
 	b.giveBack(old) // only now: p may be a part of it
-	return len(p), nil
 }
 
 // WriteString appends s. The error is always nil.
 func (b *Buffer) WriteString(s string) (int, error) {
-	if len(s) > b.room() {
-		b.Grow(len(s))
-	}
-	b.data = append(b.data, s...)
+	inline(func() {
+		if len(s) > b.room() {
+			b.growSlow(len(s))
+		}
+		at := len(b.data)
+		b.data = b.data[:at+len(s)]
+		copy(b.data[at:], s)
+	})
 	return len(s), nil
 }
 
 // WriteByte appends c. The error is always nil.
 func (b *Buffer) WriteByte(c byte) error {
-	if b.room() == 0 {
-		b.Grow(1)
-	}
-	b.data = append(b.data, c)
+	inline(func() {
+		if b.room() == 0 {
+			b.growSlow(1)
+		}
+		b.data = append(b.data, c)
+	})
 	return nil
 }
 

@@ -6,9 +6,7 @@ import (
 )
 
 // Grow calls [Pool.Grow] on the [Default] pool.
-func Grow(b []byte, n int) []byte {
-	return func() []byte { return defaultPool.Grow(b, n) }() // the literal keeps this inlinable
-}
+func Grow(b []byte, n int) []byte { return defaultPool.Grow(b, n) }
 
 // Grow returns b's content in a slice with room for n more bytes. If that is
 // another slice, b has been Put, so the caller must own b's whole array and go on
@@ -19,10 +17,13 @@ func Grow(b []byte, n int) []byte {
 // It grows as a [Buffer] does, so that appends stay linear. It panics if n is
 // negative, and with [bytes.ErrTooLarge] if the length would overflow.
 func (p *Pool) Grow(b []byte, n int) []byte {
-	if uint(n) <= uint(cap(b)-len(b)) && p != nil {
-		return b
-	}
-	return p.growSlow(b, n)
+	_ = p.MaxSize // a nil p is a mistake, even if b has room
+	return inlineGet(func() []byte {
+		if uint(n) <= uint(cap(b)-len(b)) {
+			return b
+		}
+		return p.growSlow(b, n)
+	})
 }
 
 func (p *Pool) growSlow(b []byte, n int) []byte {

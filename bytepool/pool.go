@@ -74,14 +74,14 @@ func Put(b []byte) { defaultPool.Put(b) }
 // Get returns a slice of length n, whose capacity is at most 64 or 1.25n,
 // whichever is more. It panics where make would.
 func (p *Pool) Get(n int) []byte {
-	return func() []byte { // a literal is inlined whatever its size
+	return inlineGet(func() []byte {
 		if class, size := classOf(uint(n)); class < classes {
 			if first, ok := p.classes[class].TryGet(); ok {
 				return p.reuse(first, n, size)
 			}
 		}
 		return p.getSlow(n)
-	}()
+	})
 }
 
 func (p *Pool) getSlow(n int) []byte {
@@ -118,14 +118,14 @@ func (p *Pool) reuse(first *byte, n int, size uint) []byte {
 // not use it afterwards. b need not have come from Get. One whose capacity is
 // between two classes is kept, and counted, as the smaller.
 func (p *Pool) Put(b []byte) {
-	func() { // a literal is inlined whatever its size
+	inline(func() {
 		if class, size := classOf(uint(cap(b))); size == uint(cap(b)) {
 			if p.classes[class].TryPut(unsafe.SliceData(b)) {
 				return
 			}
 		}
 		p.putSlow(b)
-	}()
+	})
 }
 
 func (p *Pool) putSlow(b []byte) {

@@ -17,6 +17,7 @@ func Struct(p *pool.Pool[Large])         { p.Put(p.Get()) }
 func Local(l *pool.Local[*int])          { l.Put(l.Get()) }
 func LocalSlice(l *pool.Local[[]int])    { l.Put(l.Get()) }
 func Bytes(p *bytepool.Pool, n int)      { p.Put(p.Get(n)) }
+func FixedBytes(f bytepool.Fixed)        { f.Put(f.Get()) }
 func DefaultBytes(n int)                 { bytepool.Put(bytepool.Get(n)) }
 func Generic[T any](p *pool.Pool[*T])    { p.Put(p.Get()) }
 func GenericCaller(p *pool.Pool[*int64]) { Generic(p) }
@@ -35,8 +36,10 @@ func Deferred(p *pool.Pool[*int]) {
 
 func Grow(p *bytepool.Pool, b []byte, n int) []byte { return bytepool.Grow(p.Grow(b, n), n) }
 
-func Buffer(p *bytepool.Pool) int {
+func Buffer(p *bytepool.Pool, data []byte) int {
 	b := p.NewBuffer()
-	b.Reset()
+	_, _ = b.Write(data)
+	_, _ = b.WriteString("text")
+	_ = b.WriteByte('\n')
 	return b.Len() + len(b.Bytes())
 }
