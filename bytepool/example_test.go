@@ -32,6 +32,16 @@ func ExamplePool() {
 	// Output: 100 112 [0 0 0 0 0 0]
 }
 
+func ExampleGrow() {
+	var line []byte
+	for _, id := range [][]byte{{0xC0, 0xFF}, {0xEE}} {
+		line = hex.AppendEncode(bytepool.Grow(line, hex.EncodedLen(len(id))), id)
+	}
+	fmt.Printf("%s\n", line)
+	bytepool.Put(line) // Grow has put back the slices that line outgrew
+	// Output: c0ffee
+}
+
 func ExampleBuffer() {
 	var b bytepool.Buffer
 	defer b.Release()

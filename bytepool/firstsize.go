@@ -12,17 +12,21 @@ const (
 	maxFirstShift = 13
 	surveyClasses = (maxFirstShift-minShift)*steps + 1 // the classes up to it
 
-	// A survey ends after surveyLen Buffers, and picks the smallest class that
-	// would have held surveyFit of them.
-	surveyLen = 64
-	surveyFit = surveyLen * 3 / 4
+	// A survey ends after surveyLen Buffers, or once more than maxOutgrown of them
+	// have needed more than the size. It picks the smallest class that would have
+	// held three quarters of them.
+	surveyLen   = 64
+	maxOutgrown = surveyLen * 3 / 8
+	// The size falls only if at least minOversized would have fitted a smaller class.
+	// The gap between the two limits keeps steady traffic from changing it by chance.
+	minOversized = surveyLen * 7 / 8
 )
 
 // firstSize learns how large a first slice a Pool's Buffers need.
 //
 // Processors must not write to one word at every Release. So each counts in a
 // survey of its own, which is what a pool hands out, and the shared size changes
-// at most once in a survey.
+// only when the traffic does.
 type firstSize struct {
 	size    atomic.Int32 // 0 until a Buffer has been released
 	surveys pool.Pool[*survey]
@@ -31,8 +35,8 @@ type firstSize struct {
 // A survey counts Buffers by the class that they needed. It fills a cache line,
 // so that no other shares it.
 type survey struct {
-	total   uint32
-	byClass [surveyClasses]uint32
+	total, outgrown uint32
+	byClass         [surveyClasses]uint32
 }
 
 func (f *firstSize) get() int { return int(f.size.Load()) }
@@ -48,18 +52,27 @@ func (f *firstSize) record(n int) {
 		s = new(survey)
 	}
 	s.byClass[class]++
-	if s.total++; s.total == surveyLen {
-		if size := s.result(); size != f.get() {
-			f.size.Store(int32(size))
-		}
-		*s = survey{}
+	if int(size) > f.get() {
+		s.outgrown++
+	}
+	if s.total++; s.total == surveyLen || s.outgrown > maxOutgrown {
+		f.concludeSlow(s)
 	}
 	f.surveys.Put(s)
 }
 
-func (s *survey) result() (size int) {
+// concludeSlow applies a finished survey, and empties it.
+func (f *firstSize) concludeSlow(s *survey) {
+	if s.outgrown > maxOutgrown || s.sizeThatHolds(minOversized) < f.get() {
+		f.size.Store(int32(s.sizeThatHolds(s.total * 3 / 4)))
+	}
+	*s = survey{}
+}
+
+// sizeThatHolds returns the smallest size that was enough for n of the Buffers.
+func (s *survey) sizeThatHolds(n uint32) int {
 	class := uint(0)
-	for fit := s.byClass[0]; fit < surveyFit; fit += s.byClass[class] {
+	for held := s.byClass[0]; held < n; held += s.byClass[class] {
 		class++
 	}
 	return int(sizeOf(class))

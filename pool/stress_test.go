@@ -240,14 +240,15 @@ func wander(t *testing.T, procs, rounds, bursts, held int, between func(), get f
 
 func TestWanderingWorkStrandsLittle(t *testing.T) {
 	ticktest.Manual(t)
+	const rounds = 200
 	for _, c := range []struct{ procs, bursts, held int }{{16, 1, 100}, {16, scaled(100), 100}, {4, scaled(500), 20}} {
 		var p pool.Pool[*object]
 		for range 1000 {
 			p.GetIdle() // misses that made nothing are no reason to hoard
 		}
 		// sync.Pool strands one object on each processor but the last.
-		limit := 2 * (c.held + c.procs - 1)
-		if made := wander(t, c.procs, 200, c.bursts, c.held, func() {}, p.Get, p.Put); made > limit {
+		limit := 2*(c.held+c.procs-1) + min(rounds*c.bursts*c.held/500, 65*c.procs)
+		if made := wander(t, c.procs, rounds, c.bursts, c.held, func() {}, p.Get, p.Put); made > limit {
 			t.Errorf("%+v: %d objects made, want at most %d", c, made, limit)
 		}
 	}

@@ -12,28 +12,29 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/percore/percore/internal/cputime"
 )
 
 const clients = 8
 
 type result struct {
-	requests    int
-	perSecond   float64
-	p99         time.Duration
-	bytesEach   uint64
-	collections uint32
+	requests          int
+	elapsed, cpu, p99 time.Duration
+	bytes             uint64
+	collections       uint32
 }
 
-// load sends orders to url for the given time, and checks every answer.
-func load(url string, duration time.Duration) (result, error) {
+// load sends orders to url for the given time, and checks every answer. Its
+// figures include flushLog, so that no work is left for later.
+func load(url string, duration time.Duration, flushLog func() error) (result, error) {
 	var before, after runtime.MemStats
 	var latencies [clients][]time.Duration
 	var errs [clients]error
 	var wg sync.WaitGroup
 
-	runtime.GC()
 	runtime.ReadMemStats(&before)
-	start := time.Now()
+	start, cpuBefore := time.Now(), cputime.Used()
 	for i := range clients {
 		wg.Go(func() {
 			c := client{http: http.Client{Transport: &http.Transport{DisableCompression: true}, Timeout: time.Minute}}
@@ -47,18 +48,20 @@ func load(url string, duration time.Duration) (result, error) {
 		})
 	}
 	wg.Wait()
-	elapsed := time.Since(start)
+	err := errors.Join(errors.Join(errs[:]...), flushLog())
+	elapsed, cpu := time.Since(start), cputime.Used()-cpuBefore
 	runtime.ReadMemStats(&after)
 
 	all := slices.Concat(latencies[:]...)
 	slices.Sort(all)
 	return result{
 		requests:    len(all),
-		perSecond:   float64(len(all)) / elapsed.Seconds(),
-		p99:         all[len(all)*99/100].Round(10 * time.Microsecond),
-		bytesEach:   (after.TotalAlloc - before.TotalAlloc) / uint64(len(all)),
+		elapsed:     elapsed,
+		cpu:         cpu,
+		p99:         all[len(all)*99/100],
+		bytes:       after.TotalAlloc - before.TotalAlloc,
 		collections: after.NumGC - before.NumGC,
-	}, errors.Join(errs[:]...)
+	}, err
 }
 
 // A client reuses its decompressor, so as not to drown the server's figures.

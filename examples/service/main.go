@@ -1,9 +1,11 @@
-// Service starts an HTTP service on 127.0.0.1, loads it without pooling and then
-// with it, and prints what that changed. The code to copy is in service.go, and
-// in run for the access log.
+// Service runs one HTTP service twice on 127.0.0.1: with sync.Pool and slog straight
+// to a file, and with percore's pools and log. It loads the two in interleaved
+// rounds, and prints what differs. The code to copy is in service.go, and in run for
+// the access log.
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -14,7 +16,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/percore/percore/slablog"
@@ -22,7 +23,7 @@ import (
 )
 
 func main() {
-	duration := flag.Duration("duration", 3*time.Second, "how long to load each handler")
+	duration := flag.Duration("duration", 3*time.Second, "how long to load each handler, over all rounds")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := run(os.Stdout, *duration); err != nil {
@@ -34,6 +35,7 @@ func run(out io.Writer, duration time.Duration) (err error) {
 	if duration <= 0 {
 		return fmt.Errorf("-duration must be positive, not %v", duration)
 	}
+	// Both services log to this file, and never at the same time.
 	file, err := os.CreateTemp("", "access-*.log")
 	if err != nil {
 		return err
@@ -48,38 +50,36 @@ func run(out io.Writer, duration time.Duration) (err error) {
 	// After the server has stopped, and before the file closes.
 	defer func() { err = errors.Join(err, accessLog.Close()) }()
 
+	mux := http.NewServeMux()
+	mux.Handle("POST /standard", newService(withStandard, slog.New(slog.NewJSONHandler(file, nil))))
+	mux.Handle("POST /percore", newService(withPercore, slog.New(slablog.NewJSONHandler(accessLog, nil))))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	server := &http.Server{
-		Handler:           newService(slog.New(slablog.NewJSONHandler(accessLog, nil))),
-		ReadHeaderTimeout: 5 * time.Second,
-	}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
 	go server.Serve(listener) //nolint:errcheck // the load reports a server that fails
 	defer server.Close()
 
 	url := "http://" + listener.Addr().String()
-	fmt.Fprintf(out, "Loading %s with %d clients, %v each way. The figures include the clients.\n\n", url, clients, duration)
-	without, err := load(url+"/plain", duration)
-	if err != nil {
-		return err
-	}
-	with, err := load(url+"/pooled", duration)
-	if err != nil {
+	fmt.Fprintf(out, "Loading %s with %d clients, %v each way in %d rounds.\nThe figures are medians, and include the clients.\n\n",
+		url, clients, duration, rounds)
+	standard := &contender{url: url + "/standard", flushLog: func() error { return nil }}
+	percore := &contender{url: url + "/percore", flushLog: accessLog.Flush}
+	if err := compare([2]*contender{standard, percore}, duration); err != nil {
 		return err
 	}
 	if err := errors.Join(server.Shutdown(context.Background()), accessLog.Flush()); err != nil {
 		return err
 	}
-
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(table, "\twithout pooling\twith pooling\n")
-	fmt.Fprintf(table, "requests/s\t%.0f\t%.0f\n", without.perSecond, with.perSecond)
-	fmt.Fprintf(table, "p99 latency\t%v\t%v\n", without.p99, with.p99)
-	fmt.Fprintf(table, "bytes allocated/request\t%d\t%d\n", without.bytesEach, with.bytesEach)
-	fmt.Fprintf(table, "GC cycles\t%d\t%d\n", without.collections, with.collections)
-	fmt.Fprintf(table, "\nAll %d answers were right, and %d lines reached the access log.\n",
-		without.requests+with.requests, accessLog.Stats().Written)
-	return table.Flush()
+	logged, err := os.ReadFile(file.Name())
+	if err != nil {
+		return err
+	}
+	if err := report(out, standard.results, percore.results); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "\nAll %d answers were right, and %d lines reached the access log.\n",
+		standard.requests+percore.requests, bytes.Count(logged, []byte("\n")))
+	return err
 }

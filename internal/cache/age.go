@@ -118,7 +118,7 @@ func demoteFresh[T any](shelves []*shelf[T]) (victims int) {
 func (k *core[T]) closeGates(shelves []*shelf[T]) (closed bool) {
 	for _, sh := range shelves[1:] {
 		s := sh.shard
-		if s.closeGate(aged); s.isClosed() {
+		if s.closeGate(closedByTick); s.isClosed() {
 			s.closedFor += k.IdleTimeout
 			closed = true
 		}
@@ -149,7 +149,7 @@ func (c *Cache[T]) Clear() {
 		k.evict(sh, &sh.victims)
 	}
 	for _, sh := range shelves[1:] {
-		sh.shard.closeGate(cleared)
+		sh.shard.closeGate(closedByClear)
 	}
 	if check.Enabled { // or the checks would still take private objects for idle
 		k.finishClear(shelves)
@@ -162,7 +162,7 @@ func (c *Cache[T]) Clear() {
 //go:norace
 func (k *core[T]) finishClear(shelves []*shelf[T]) {
 	for _, sh := range shelves[1:] {
-		if s := sh.shard; s.gate.Load() == cleared {
+		if s := sh.shard; s.gate.Load() == closedByClear {
 			s.closedAt.Await()
 			k.emptyStack(s)
 		}

@@ -147,6 +147,9 @@ func TestLayout(t *testing.T) {
 	if tail := unsafe.Sizeof(s) - unsafe.Offsetof(s.closedFor) - unsafe.Sizeof(s.closedFor); tail < proc.CacheLine {
 		t.Errorf("%d bytes part a shard from its neighbour", tail)
 	}
+	if gap := unsafe.Offsetof(s.shelf) - unsafe.Offsetof(s.usage) - unsafe.Sizeof(s.usage); gap < proc.CacheLine {
+		t.Errorf("%d bytes part a shard's private fields from its shelf", gap)
+	}
 	if private := unsafe.Offsetof(s.usage); !Instrumented && private > 64 {
 		t.Errorf("the fast paths use %d bytes, more than one line", private)
 	}

@@ -1,7 +1,5 @@
 package cache
 
-import "github.com/percore/percore/internal/proc"
-
 // A deep private stack is fast, but when work moves to another processor it
 // strands what is on the stack, and has to create as many objects again. So:
 //
@@ -14,12 +12,12 @@ import "github.com/percore/percore/internal/proc"
 const (
 	// freeDepth is twice what sync.Pool can strand on a processor.
 	freeDepth = 2
-	// maxDepth must fit the low byte of a tally.
+	// maxDepth is below onePlace, so that a count fits its bits of the tally.
 	maxDepth = 64
 	// callsPerPlace counts Gets and Puts, so it is a place for each 512 Gets at most.
 	callsPerPlace = 1024
 	// warmUp is the number of slow calls that earn a processor its shard, and
-	// that open a shut gate.
+	// that open an unused stack.
 	warmUp = 32
 )
 
@@ -58,19 +56,23 @@ func (k *core[T]) deepen(s *shard[T], putting int) {
 //
 //go:norace
 func (s *shard[T]) setDepth(depth int) {
-	switch {
-	case depth <= cap(s.stack):
-		s.stack = s.stack[:depth]
-	case depth <= freeDepth:
-		s.stack = s.first[:depth]
-	default:
-		long := new(struct {
-			items [maxDepth]Item[T]
-			_     proc.Pad
-		})
-		move(long.items[:len(s.stack)], s.stack)
-		s.stack = long.items[:depth]
+	if len(s.stack) == 1 {
+		s.tally.add(-onePlace)
 	}
+	if depth == 1 {
+		s.tally.add(onePlace)
+	}
+	if depth <= freeDepth {
+		s.stack = s.short[:depth]
+		return
+	}
+	if s.long == nil {
+		s.long = new(longArray[T])
+	}
+	if len(s.stack) <= freeDepth {
+		move(s.long.items[:len(s.stack)], s.stack)
+	}
+	s.stack = s.long.items[:depth]
 }
 
 // chargeStranded pays for n objects that the processor left on its stack for a

@@ -19,10 +19,17 @@ func (c *Cache[T]) TryGet() (T, bool) {
 		}
 		id := proc.Pin()
 		if c.inTable(id) {
-			if s := c.tableEntry(id); s.isOpen() && s.canPop() {
-				x = s.pop()
-				proc.Unpin(id)
-				return x, true
+			if s := c.tableEntry(id); s.isOpen() {
+				if s.hasOnePlaceWith(1) {
+					x = s.popOnly()
+					proc.Unpin(id)
+					return x, true
+				}
+				if s.canPop() {
+					x = s.pop()
+					proc.Unpin(id)
+					return x, true
+				}
 			}
 		}
 		proc.Unpin(id)
@@ -39,10 +46,17 @@ func (c *Cache[T]) TryPut(x T) bool {
 		}
 		id := proc.Pin()
 		if c.inTable(id) {
-			if s := c.tableEntry(id); s.isOpen() && s.canPush() {
-				s.push(x)
-				proc.Unpin(id)
-				return true
+			if s := c.tableEntry(id); s.isOpen() {
+				if s.hasOnePlaceWith(0) {
+					s.pushOnly(x)
+					proc.Unpin(id)
+					return true
+				}
+				if s.canPush() {
+					s.push(x)
+					proc.Unpin(id)
+					return true
+				}
 			}
 		}
 		proc.Unpin(id)

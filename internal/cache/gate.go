@@ -12,9 +12,10 @@ import (
 //
 //  1. The gate changes only under the shelf's lock, and only in this order:
 //
-//     shut → open              the processor, in reopen
-//     open → aged → cleared    a tick or Clear, in closeGate; aged may be skipped
-//     aged, cleared → shut     emptyStack
+//     unused → open                        the processor, in reopen
+//     open → closedByTick                  a tick, in closeGate
+//     open, closedByTick → closedByClear   Clear, in closeGate
+//     closed → unused                      emptyStack
 //
 //  2. The processor uses the stack only while pinned, having found the gate open
 //     since it pinned. So it can still be inside after the gate has closed, but
@@ -23,12 +24,12 @@ import (
 //  3. Hence emptyStack is for the processor itself, or for anyone once closedAt
 //     has passed. What a straggler Put meanwhile ages or is cleared with the rest.
 //
-//  4. While the gate is not shut, a tick is due.
+//  4. While the gate is open or closed, a tick is due.
 const (
-	shut    = iota // the stack has no places
-	open           // the processor uses it
-	aged           // closed: its objects are victims
-	cleared        // closed: its objects are evicted
+	unused        = iota // the stack has no places
+	open                 // the processor uses it
+	closedByTick         // its objects are victims
+	closedByClear        // its objects are evicted
 )
 
 // pin pins the caller for a slow call, after opening its processor's gate if it
@@ -47,7 +48,7 @@ func (c *Cache[T]) pin(k *core[T]) (id int, private *shard[T], home *shelf[T]) {
 		}
 		proc.Unpin(id)
 		c.addShard(id)
-	case s.gate.Load() == shut && !k.warmedUp(s):
+	case s.gate.Load() == unused && !k.warmedUp(s):
 		return id, nil, &s.shelf
 	default:
 		proc.Unpin(id)
@@ -63,7 +64,7 @@ func (c *Cache[T]) pin(k *core[T]) (id int, private *shard[T], home *shelf[T]) {
 	return id, nil, &s.shelf
 }
 
-// warmedUp notes a call that found the gate shut, and reports whether to open it.
+// warmedUp notes a call that found the stack unused, and reports whether to open it.
 // The caller is pinned.
 //
 //go:norace
@@ -97,14 +98,14 @@ func (c *Cache[T]) reopen(k *core[T], s *shard[T]) {
 	k.schedule.Wake()
 }
 
-func (s *shard[T]) isClosed() bool { return s.gate.Load() >= aged }
+func (s *shard[T]) isClosed() bool { return s.gate.Load() >= closedByTick }
 
-// closeGate moves the gate to aged or cleared, unless it is shut or further
+// closeGate moves the gate to a closed state, unless it is unused or further
 // on. The caller holds the shelf's lock.
 //
 //go:norace
 func (s *shard[T]) closeGate(to uint32) {
-	if from := s.gate.Load(); from != shut && from < to {
+	if from := s.gate.Load(); from != unused && from < to {
 		s.gate.Store(to)
 		if from == open {
 			s.closedAt, s.closedFor = proc.Now(), 0
@@ -112,7 +113,8 @@ func (s *shard[T]) closeGate(to uint32) {
 	}
 }
 
-// emptyStack shelves or evicts the objects behind a closed gate, and shuts it.
+// emptyStack shelves or evicts the objects behind a closed gate, which leaves
+// the stack unused.
 // The caller holds the shelf's lock, and is either pinned to the shard or past
 // closedAt.
 //
@@ -120,7 +122,7 @@ func (s *shard[T]) closeGate(to uint32) {
 func (k *core[T]) emptyStack(s *shard[T]) {
 	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.tally.n/oneHit
 	k.Quota.release(len(s.stack), len(objects))
-	if s.gate.Load() == aged {
+	if s.gate.Load() == closedByTick {
 		sh.push(&sh.victims, objects)
 	} else {
 		discard(objects)
@@ -130,5 +132,5 @@ func (k *core[T]) emptyStack(s *shard[T]) {
 	s.usage.credit += hits
 	s.usage.fetched = 0
 	s.tally.n, s.stack = 0, s.stack[:0] // Stats, the only other reader, is locked out
-	s.gate.Store(shut)
+	s.gate.Store(unused)
 }

@@ -13,9 +13,10 @@ type shard[T any] struct {
 	gate atomic.Uint32
 
 	// The private fields. Others may read tally and len(stack), a word each.
-	tally counter            // the objects on the stack, plus oneHit for each that a Get took
+	tally counter            // the objects on the stack, and the hits; see below
 	stack []Item[T]          // its length is the depth; the objects come first
-	first [freeDepth]Item[T] // the stack's array, until it needs a longer one
+	short [freeDepth]Item[T] // the stack's array whenever the depth fits it
+	long  *longArray[T]      // its array otherwise; made when first needed
 	usage usage              // what decides the depth
 
 	_ proc.Pad // other processors write to the shelf
@@ -28,10 +29,21 @@ type shard[T any] struct {
 	_ proc.Pad
 }
 
+type longArray[T any] struct {
+	items [maxDepth]Item[T]
+	_     proc.Pad // the next one in the heap is another processor's
+}
+
 // The tally is one word so that a Get or Put has one count to store, and so that
-// Stats reads a shard's hits and objects as of one moment. Its low byte is the
-// number of objects. Emptying the stack moves the hits to a count of full width.
-const oneHit = 1 << 8
+// Stats reads a shard's hits and objects as of one moment. From the lowest bit up, it
+// holds the number of objects, a flag and the hits. Emptying the stack moves the hits
+// to a count of full width.
+const (
+	// onePlace flags a stack of depth 1, the usual kind. The fast paths address its
+	// place directly, so that the CPU need not wait for the count.
+	onePlace = 1 << 7
+	oneHit   = 1 << 8
+)
 
 // isOpen reports whether the shard's pinned processor may use the private stack,
 // through the methods below.
@@ -39,8 +51,30 @@ func (s *shard[T]) isOpen() bool { return s.gate.Load() == open }
 
 func (s *shard[T]) existsAndIsOpen() bool { return s != nil && s.isOpen() }
 
-// canPop reports whether the stack holds an object. The comparison is written
-// so that it also serves as pop's bounds check.
+// hasOnePlaceWith reports whether the stack has one place, and so many objects.
+//
+//go:norace
+func (s *shard[T]) hasOnePlaceWith(objects uint8) bool { return uint8(s.tally.n) == onePlace+objects }
+
+// popOnly takes the object from a stack of one place, and counts a hit.
+//
+//go:norace
+func (s *shard[T]) popOnly() (x T) {
+	s.tally.add(oneHit - 1)
+	x, s.short[0].Value = s.short[0].Value, x
+	return x
+}
+
+// pushOnly fills a stack of one place.
+//
+//go:norace
+func (s *shard[T]) pushOnly(x T) {
+	s.tally.add(1)
+	s.short[0].Value = x
+}
+
+// canPop reports whether the stack has several places, and an object. The
+// comparison is written so that it also serves as pop's bounds check.
 //
 //go:norace
 func (s *shard[T]) canPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.stack)) }
@@ -55,7 +89,7 @@ func (s *shard[T]) pop() (x T) {
 	return x
 }
 
-// canPush reports whether the stack has room.
+// canPush reports whether the stack has several places, and room.
 //
 //go:norace
 func (s *shard[T]) canPush() bool { return uint(uint8(s.tally.n)) < uint(len(s.stack)) }
@@ -72,7 +106,7 @@ func (s *shard[T]) push(x T) {
 // count returns the number of objects on the stack.
 //
 //go:norace
-func (s *shard[T]) count() int { return int(uint8(s.tally.n)) }
+func (s *shard[T]) count() int { return int(s.tally.n % onePlace) }
 
 // popMany fills as much of dst as it can, and returns how much.
 //

@@ -88,7 +88,7 @@ func (c *Cache[T]) Stats() (st Stats) {
 		if sh.shard != nil {
 			tally = sh.shard.tally.load()
 		}
-		st.Idle += sh.fresh.count() + sh.victims.count() + int(tally%oneHit)
+		st.Idle += sh.fresh.count() + sh.victims.count() + int(tally%onePlace)
 		st.Hits += sh.hits + tally/oneHit
 		st.Misses += sh.misses.Load()
 		st.Refused += sh.refused.Load()

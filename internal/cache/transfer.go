@@ -195,7 +195,7 @@ func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
 //go:norace
 func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	id := proc.Pin()
-	if s := c.shardOf(id); s.existsAndIsOpen() && !s.canPush() {
+	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == len(s.stack) {
 		n := k.Quota.charge(len(s.stack) - s.margin())
 		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
 		s.tally.add(-n)

@@ -7,6 +7,7 @@ import "github.com/percore/percore/lab/measure"
 func All() []measure.Experiment {
 	return []measure.Experiment{
 		Pools(),
+		Retention(),
 		Bounded(),
 		Bytes(),
 		Writers(),

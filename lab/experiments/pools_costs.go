@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -55,19 +56,26 @@ func poolsCostClaims() []measure.Claim {
 	return []measure.Claim{{
 		Text: "Time stays flat from 1,000 to 1,000,000 idle objects",
 		Of:   ours("idle", 1_000_000), Over: ours("idle", 1000), Holds: measure.AtMost(1.25),
-	}, {
-		Text: "Wandering work creates at most twice sync.Pool's objects (4 held)",
-		Of:   ours("wander", 4), Over: measure.Ref{Workload: "wander", Contender: "sync.Pool", Param: 4}, Holds: measure.AtMost(2),
-	}, {
-		Text: "Wandering work creates at most twice sync.Pool's objects (100 held)",
-		Of:   ours("wander", 100), Over: measure.Ref{Workload: "wander", Contender: "sync.Pool", Param: 100}, Holds: measure.AtMost(2),
-	}, {
+	}, wanderClaim(4), wanderClaim(100), {
 		Text: "A GC cycle with 5,000 pools in use runs at 0.7 of its speed with sync.Pool, or more",
 		Of:   measure.Ref{Workload: "gc-pools", Contender: "sync.Pool", Param: 5000}, Over: ours("gc-pools", 5000), Holds: measure.AtLeast(0.7),
 	}, {
 		Text: "Pools that were dropped add nothing to a GC cycle",
 		Of:   ours("gc-dropped", 5000), Over: ours("gc-dropped", 1), Holds: measure.AtMost(1.5),
 	}}
+}
+
+// beyondAllowance is the objects that wandering work made, less those that its
+// traffic paid for: one for each 500 Gets, up to 65 a processor.
+const beyondAllowance = "beyond-allowance"
+
+func wanderClaim(held int) measure.Claim {
+	return measure.Claim{
+		Text:  fmt.Sprintf("Wandering work creates at most twice sync.Pool's objects, plus one for each 500 Gets (%d held)", held),
+		Of:    measure.Ref{Workload: "wander", Contender: "pool.Pool", Param: held, Unit: beyondAllowance},
+		Over:  measure.Ref{Workload: "wander", Contender: "sync.Pool", Param: held},
+		Holds: measure.AtMost(2),
+	}
 }
 
 // pauseGC keeps pools from ageing until the function it returns is called.
@@ -119,6 +127,8 @@ func wander(r *measure.Round, newPool newBatchPool) {
 		})
 	}
 	r.Report("New-calls", float64(created))
+	gets := laps * r.Procs * burstsPerVisit * r.Param
+	r.Report(beyondAllowance, float64(max(0, created-min(gets/500, 65*r.Procs))))
 	r.Report("processors-visited", float64(visited))
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/percore/percore/internal/cputime"
 )
 
 // A Round is one contender's turn at one case of a workload. Only the
@@ -87,11 +89,11 @@ func (r *Round) section(f func(startClock func())) {
 		began         time.Time
 		cpu           time.Duration
 	)
-	startClock := func() { cpu, began = cpuTime(), time.Now() }
+	startClock := func() { cpu, began = cputime.Used(), time.Now() }
 	runtime.ReadMemStats(&before)
 	f(startClock)
 	r.wall += time.Since(began)
-	r.cpu += cpuTime() - cpu
+	r.cpu += cputime.Used() - cpu
 	runtime.ReadMemStats(&after)
 	r.allocs += after.Mallocs - before.Mallocs
 	r.bytes += after.TotalAlloc - before.TotalAlloc

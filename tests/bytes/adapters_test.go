@@ -112,7 +112,8 @@ func TestGRPC(t *testing.T) {
 	for _, compressor := range []string{"identity", gzip.Name} {
 		for _, p := range []*bytepool.Pool{{}, {Zero: true, MaxSize: 20_000, MaxIdleBytes: 1 << 20}} {
 			t.Run(fmt.Sprintf("%s,Zero=%v", compressor, p.Zero), func(t *testing.T) {
-				client := serveEcho(t, &strictPool{BufferPool: p.Pointers(), t: t})
+				client, stop := serveEcho(t, &strictPool{BufferPool: p.Pointers(), t: t})
+				defer stop()
 				echoAll(t, func(sent []byte) ([]byte, error) {
 					request := &testpb.SimpleRequest{Payload: &testpb.Payload{Body: sent}}
 					resp, err := client.UnaryCall(t.Context(), request, grpc.UseCompressor(compressor))
@@ -126,7 +127,7 @@ func TestGRPC(t *testing.T) {
 	}
 }
 
-func serveEcho(t *testing.T, buffers mem.BufferPool) testpb.TestServiceClient {
+func serveEcho(t testing.TB, buffers mem.BufferPool) (client testpb.TestServiceClient, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -134,13 +135,15 @@ func serveEcho(t *testing.T, buffers mem.BufferPool) testpb.TestServiceClient {
 	server := grpc.NewServer(experimental.BufferPool(buffers))
 	testpb.RegisterTestServiceServer(server, echoService{})
 	go func() { _ = server.Serve(listener) }() // a failure shows in the calls
-	t.Cleanup(server.Stop)
 
 	conn, err := grpc.NewClient("passthrough:///"+listener.Addr().String(), grpc.WithNoProxy(),
 		grpc.WithTransportCredentials(insecure.NewCredentials()), experimental.WithBufferPool(buffers))
 	if err != nil {
+		server.Stop()
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = conn.Close() })
-	return testpb.NewTestServiceClient(conn)
+	return testpb.NewTestServiceClient(conn), func() {
+		_ = conn.Close()
+		server.Stop()
+	}
 }

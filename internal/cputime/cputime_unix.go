@@ -1,14 +1,13 @@
 //go:build unix
 
-package measure
+package cputime
 
 import (
 	"syscall"
 	"time"
 )
 
-// cpuTime returns the user and system time of the process so far.
-func cpuTime() time.Duration {
+func used() time.Duration {
 	var u syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // fails only for bad arguments
 	return time.Duration(u.Utime.Nano() + u.Stime.Nano())

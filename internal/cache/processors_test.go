@@ -1,0 +1,211 @@
+package cache
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/tick/ticktest"
+)
+
+// A machine runs a cache on one processor, which it gives each of many shards in
+// turn. So work moves exactly when the test says.
+type machine struct {
+	Cache[int]
+	id     int // of the real processor
+	shards []*shard[int]
+	made   int
+}
+
+func newMachine(t *testing.T, processors int, cfg Config) *machine {
+	old := runtime.GOMAXPROCS(1)
+	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
+	ticktest.Manual(t)
+	m := new(machine)
+	m.id = proc.Pin()
+	proc.Unpin(m.id)
+	m.Start(cfg)
+	for i := range processors {
+		m.addShard(m.id + i)
+		m.shards = append(m.shards, m.shardOf(m.id+i))
+	}
+	return m
+}
+
+func (m *machine) moveTo(processor int) {
+	unsafe.Slice((**shard[int])(m.table), m.size.Load())[m.id] = m.shards[processor]
+}
+
+// burst Gets n objects and then Puts them, as a pool would, and returns the misses.
+func burst(c *Cache[int], n int) (misses int) {
+	for range n {
+		if _, ok := c.TryGet(); ok {
+			continue
+		}
+		if _, ok := c.TakeOne(); !ok {
+			misses++
+		}
+	}
+	for range n {
+		if !c.TryPut(1) {
+			c.GiveOne(Item[int]{Value: 1})
+		}
+	}
+	return misses
+}
+
+// visit moves to a processor, and makes about so many Gets there.
+func (m *machine) visit(processor, gets, held int) {
+	m.moveTo(processor)
+	for range gets / held {
+		m.made += burst(&m.Cache, held)
+	}
+}
+
+func TestWanderingWorkKeepsItsBound(t *testing.T) {
+	const processors, moves = 8, 24
+	for _, collections := range []int{0, 1} {
+		for _, held := range []int{1, 4, 100} {
+			for _, gets := range []int{100, 3000, 40_000} {
+				if Instrumented && gets > 3000 {
+					continue
+				}
+				t.Run(fmt.Sprintf("collections=%d/held=%d/gets=%d", collections, held, gets), func(t *testing.T) {
+					m := newMachine(t, processors, Config{})
+					for move := range moves + 1 {
+						m.visit(move%processors, gets, held)
+						// sync.Pool leaves one object on each processor, and loses it to collections.
+						bySyncPool := held + move
+						if collections == 0 {
+							bySyncPool = held + min(move, processors-1)
+						}
+						if limit := 2*bySyncPool + min((move+1)*gets/500, 65*processors); m.made > limit {
+							t.Fatalf("%d objects made in %d moves, want at most %d", m.made, move, limit)
+						}
+						ticktest.Collect(collections)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestBusyStackHoldsTheWholeBurst(t *testing.T) {
+	for _, held := range []int{1, 2, 3, 8, 30, maxDepth} {
+		m := newMachine(t, 64, Config{})
+		m.visit(5, (held+1)*callsPerPlace, held)
+		for range 2 { // the depth comes back with the first burst after a tick
+			if s := m.shards[5]; len(s.stack) != held || s.count() != held {
+				t.Errorf("holding %d: %d objects in %d places", held, s.count(), len(s.stack))
+			}
+			ticktest.Collect(1)
+			m.visit(5, held, held)
+		}
+	}
+}
+
+// More shelves than one word of core.stocked covers.
+func TestEveryShelfIsWithinReach(t *testing.T) {
+	const processors = 2*groupSize + 10
+	m := newMachine(t, processors, Config{})
+	for from := range processors {
+		m.moveTo(from)
+		m.GiveOne(Item[int]{Value: from})
+		m.moveTo((from*7 + 3) % processors)
+		if it, ok := m.TakeOne(); !ok || it.Value != from {
+			t.Fatalf("TakeOne = %d, %v; want the object of processor %d", it.Value, ok, from)
+		}
+	}
+}
+
+// needsNoLock fails unless call finishes while every shelf is locked.
+func needsNoLock(t *testing.T, k *core[int], call func()) {
+	t.Helper()
+	locked, done := make(chan struct{}), make(chan struct{})
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		k.lockAll()
+		defer k.unlockAll()
+		close(locked)
+		select {
+		case <-done:
+		case <-time.After(10 * time.Second):
+			t.Error("the call waited for a shelf")
+		}
+	})
+	<-locked
+	call()
+	close(done)
+	wg.Wait()
+}
+
+func TestRefusalTakesNoLockWhileObjectsFade(t *testing.T) {
+	const limit = 200
+	m := newMachine(t, 64, Config{Quota: Quota{Budget: new(Budget), Limit: limit, Weight: 1}})
+	for i := range limit {
+		m.moveTo(i % 64)
+		m.GiveOne(Item[int]{})
+	}
+	k := m.core.Load()
+	if ticktest.Collect(2); k.fading.Load() == nil {
+		t.Fatal("nothing fades")
+	}
+	needsNoLock(t, k, func() {
+		for range 100 {
+			m.GiveOne(Item[int]{})
+		}
+	})
+	if st := m.Stats(); st.Refused != 100 || st.Idle != limit {
+		t.Errorf("Stats = %+v, want 100 refused", st)
+	}
+}
+
+func TestRepeatedMissTakesNoLock(t *testing.T) {
+	m := newMachine(t, 64, Config{})
+	for i := range 64 {
+		m.moveTo(i)
+		m.GiveOne(Item[int]{})
+	}
+	if n := m.Take(make([]Item[int], 65)); n != 64 {
+		t.Fatalf("took %d of 64", n)
+	}
+	for range 2 * warmUp {
+		m.TakeOne()
+	}
+	needsNoLock(t, m.core.Load(), func() { m.TakeOne(); m.Miss() })
+}
+
+func TestIdleIsOffOnlyByWhatMoves(t *testing.T) {
+	const idle = 200
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(64))
+	ticktest.Manual(t)
+	var c Cache[int]
+	c.Start(Config{})
+	for id := range 64 {
+		c.addShard(id)
+	}
+	c.Give(make([]Item[int], idle))
+
+	var bursts atomic.Int64
+	var stop atomic.Bool
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop.Store(true)
+	wg.Go(func() {
+		for !stop.Load() {
+			burst(&c, 1)
+			bursts.Add(1)
+		}
+	})
+	for reads := 0; reads < 2000 || bursts.Load() < 20_000; reads++ {
+		// One is in use, and a move between processors may hide it or count it twice.
+		if got := c.Stats().Idle; got < idle-2 || got > idle+1 {
+			t.Fatalf("Idle = %d, with %d objects and one in use", got, idle)
+		}
+	}
+}
