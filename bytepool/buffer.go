@@ -63,10 +63,12 @@ func (b *Buffer) Cap() int { return cap(b.data) }
 // AvailableBuffer returns an empty slice over b's free room, to append to and
 // pass straight to Write. If b has no slice yet, it fetches the first.
 func (b *Buffer) AvailableBuffer() []byte {
-	if b.data == nil {
-		b.makeRoom(1)
-	}
-	return b.data[len(b.data):]
+	return inlineGet(func() []byte {
+		if b.data == nil {
+			b.growSlow(1)
+		}
+		return b.data[len(b.data):]
+	})
 }
 
 // Reset empties b, and keeps its bytes for later writes.

@@ -19,8 +19,9 @@ read the end of internal/cache/fast.go.`
 var (
 	functionStart = regexp.MustCompile(`(?m)^(\S.*) STEXT`)
 	call          = regexp.MustCompile(`\tCALL\t(.+)`)
-	// A fast path may call the runtime, a slow path, and a hook through a register.
-	allowedCall = regexp.MustCompile(`^runtime\.|Slow\(SB\)$|^[A-Z]+[0-9]*$`)
+	// A fast path may call the runtime, a slow path, a hook through a register, and
+	// record, which is itself checked.
+	allowedCall = regexp.MustCompile(`^runtime\.|(Slow|\.record)\(SB\)$|^[A-Z]+[0-9]*$`)
 	fastPath    = regexp.MustCompile(strings.Join([]string{
 		`/user\.[A-Z]\w*(\[.*\])?$`,
 		`/user\.Deferred\.deferwrap1$`,
@@ -28,6 +29,7 @@ var (
 		`/pool\.\(\*(Pool|Local)\[[^g].*\]\)\.(Get|GetIdle|Put)$`,
 		`/bytepool\.(Fixed|Pointers|\(\*Pool\))\.(Get|Put)$`,
 		`/bytepool\.\(\*firstSize\)\.record$`,
+		`/bytepool\.\(\*Buffer\)\.Release$`,
 	}, "|"))
 )
 

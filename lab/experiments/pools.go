@@ -140,8 +140,9 @@ func getPutAny(r *measure.Round) {
 	})
 }
 
-func getPutLocal(r *measure.Round) {
-	p := &pool.Pool[*pooled]{New: newPooled}
+func getPutLocal(r *measure.Round) { getPutLocalOn(r, &pool.Pool[*pooled]{New: newPooled}) }
+
+func getPutLocalOn(r *measure.Round, p *pool.Pool[*pooled]) {
 	r.Parallel(func(_, n int) {
 		local := p.Local()
 		for range n {

@@ -44,6 +44,7 @@ func poolsCosts() []measure.Workload {
 		Contenders: footprints(func(r *measure.Round) int { return r.Procs }),
 	},
 		gcCost("gc-pools", "A GC cycle with many pools in use", "pools", []int{1, 5000}, gcWithPools),
+		gcCost("gc-and-use", "The same with each pool's one Get and Put on the clock too", "pools", []int{5000}, gcAndUse),
 		gcCost("gc-objects", "A GC cycle with many objects in one pool", "objects", []int{1, 20_000}, gcWithObjects),
 		gcCost("gc-dropped", "A GC cycle some time after many pools were used and dropped", "pools", []int{1, 5000}, gcAfterPools),
 	}
@@ -152,7 +153,8 @@ func visitProcessors(n int, visit func()) int {
 			return
 		}
 		visitors.Go(func() { next(left - 1) })
-		for !finished.Load() { //nolint:revive // spinning is what holds the processor
+		for !finished.Load() {
+			waitOnProcessor()
 		}
 	}
 	next(n - 1)
@@ -218,6 +220,20 @@ func usePools(newPool newBatchPool, pools, objects int) func() {
 
 func gcWithPools(r *measure.Round, newPool newBatchPool) {
 	timeGCs(r, usePools(newPool, r.Param, 1))
+}
+
+// gcAndUse includes what a pool leaves for its first call after a cycle.
+func gcAndUse(r *measure.Round, newPool newBatchPool) {
+	use := usePools(newPool, r.Param, 1)
+	use()
+	defer pauseGC()()
+	gcAndTick()
+	r.Time(func() {
+		for range r.N {
+			use()
+			gcAndTick()
+		}
+	})
 }
 
 func gcWithObjects(r *measure.Round, newPool newBatchPool) {

@@ -12,10 +12,15 @@ func poolsShapes() []measure.Workload {
 	shape := func(name, about string, theirs, ours func(*measure.Round)) measure.Workload {
 		return measure.Workload{Name: name, About: about, Goroutines: []int{2}, Contenders: versus(theirs, ours)}
 	}
+	reset := shape("reset", "Get, touch, reset and Put one object: sync.Pool's caller resets it inline, pool.Pool by its Reset",
+		resetSync, func(r *measure.Round) { getPutOn(r, newResettingPool()) })
+	reset.Contenders = append(reset.Contenders, measure.Contender{
+		Name: "pool.Local", Ours: true, Run: func(r *measure.Round) { getPutLocalOn(r, newResettingPool()) },
+	})
 	large := shape("large-value", "Get, touch and Put a 256-byte struct: sync.Pool by pointer, pool.Pool by value", getPutSync, largeValuePool)
 	large.Contenders = append(large.Contenders, measure.Contender{Name: "sync.Pool by value", Run: largeValueSync})
 	return []measure.Workload{
-		shape("reset", "Get, touch, reset and Put one object: sync.Pool's caller resets it inline, pool.Pool by its Reset", resetSync, resetPool),
+		reset,
 		shape("get-idle", "Get one object without New, by GetIdle or a sync.Pool that has none, touch it and Put it", getIdleSync, getIdlePool),
 		shape("method-value", "Get, touch and Put one object, through method values", methodValueSync, methodValuePool),
 		shape("interface", "The same through an interface",
@@ -45,11 +50,11 @@ func resetSync(r *measure.Round) {
 	})
 }
 
-func resetPool(r *measure.Round) {
-	getPutOn(r, &pool.Pool[*pooled]{New: newPooled, Reset: func(x *pooled) (*pooled, bool) {
+func newResettingPool() *pool.Pool[*pooled] {
+	return &pool.Pool[*pooled]{New: newPooled, Reset: func(x *pooled) (*pooled, bool) {
 		x.reset()
 		return x, true
-	}})
+	}}
 }
 
 func getIdleSync(r *measure.Round) {

@@ -11,6 +11,7 @@ import (
 // poolsSlowPaths are the workloads that miss the fast path. Each has one
 // goroutine, on few processors and on many.
 func poolsSlowPaths() []measure.Workload {
+	const slowCalls = 30_000 // fixed, because each trial run would have to visit every processor
 	alone := func(w measure.Workload) measure.Workload {
 		w.Goroutines, w.FixedGoroutines, w.Procs = []int{1}, true, fewAndManyProcs
 		return w
@@ -32,11 +33,11 @@ func poolsSlowPaths() []measure.Workload {
 		}),
 		alone(measure.Workload{
 			Name: "miss", About: "A Get that finds nothing, in a pool that every processor has used; New costs nothing",
-			Contenders: bothPools(missEverywhere),
+			Ops: slowCalls, Contenders: bothPools(missEverywhere),
 		}),
 		alone(measure.Workload{
 			Name: "refused", About: "A Put that MaxIdle refuses while old objects fade, in a pool that every processor has used",
-			Contenders: []measure.Contender{{Name: "pool.Pool", Ours: true, Run: refusedPut}},
+			Ops: slowCalls, Contenders: []measure.Contender{{Name: "pool.Pool", Ours: true, Run: refusedPut}},
 		}),
 	}
 }

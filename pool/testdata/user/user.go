@@ -41,5 +41,6 @@ func Buffer(p *bytepool.Pool, data []byte) int {
 	_, _ = b.Write(data)
 	_, _ = b.WriteString("text")
 	_ = b.WriteByte('\n')
+	_, _ = b.Write(append(b.AvailableBuffer(), data...))
 	return b.Len() + len(b.Bytes())
 }
