@@ -33,8 +33,10 @@ func ExamplePool() {
 }
 
 func ExampleGrow() {
+	ids := [][]byte{{0xC0, 0xFF}, {0xEE}}
+
 	var line []byte
-	for _, id := range [][]byte{{0xC0, 0xFF}, {0xEE}} {
+	for _, id := range ids {
 		line = hex.AppendEncode(bytepool.Grow(line, hex.EncodedLen(len(id))), id)
 	}
 	fmt.Printf("%s\n", line)
