@@ -12,7 +12,6 @@ import (
 
 	"github.com/percore/percore/internal/cache"
 	"github.com/percore/percore/internal/check"
-	"github.com/percore/percore/internal/proc"
 	"github.com/percore/percore/internal/race"
 )
 
@@ -20,6 +19,8 @@ const (
 	defaultMaxSize = 16 << 20
 	// cutShort stands in for the class that MaxSize falls inside.
 	cutShort = classes
+	// unpooled keeps nothing. It counts the slices that are too small or too large.
+	unpooled = classes + 1
 )
 
 // A Pool keeps idle byte slices for reuse. Each size class ages by itself: a
@@ -40,11 +41,11 @@ type Pool struct {
 	// Zero makes every slice from Get zero over its whole capacity.
 	Zero bool
 
-	budget atomic.Pointer[cache.Budget]
+	budget    atomic.Pointer[cache.Budget]
+	firstSize firstSize
 	// A class implies the capacity, so it keeps only the address. One above
 	// MaxSize is never started, so the fast paths need not know the limit.
-	// Class 0 also counts the slices that have no class.
-	classes [classes + 1]cache.Cache[*byte]
+	classes [unpooled + 1]cache.Cache[*byte]
 }
 
 // Stats describes a [Pool]. Its counters never go down, and they add up exactly
@@ -73,28 +74,21 @@ func Put(b []byte) { defaultPool.Put(b) }
 // Get returns a slice of length n, whose capacity is at most 64 or 1.25n,
 // whichever is more. It panics where make would.
 func (p *Pool) Get(n int) []byte {
-	return func() []byte { // a literal is inlined whatever its size
-		if class, size := classOf(uint(n)); cache.Bare && class < classes {
-			c := &p.classes[class]
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s.Open() && s.Full() {
-					it := s.Empty()
-					proc.Unpin(id)
-					return p.reuse(it.Value, n, size)
-				}
+	return inlineGet(func() []byte {
+		if class, size := classOf(uint(n)); class < classes {
+			if first, ok := p.classes[class].TryGet(); ok {
+				return p.reuse(first, n, size)
 			}
-			proc.Unpin(id)
 		}
 		return p.getSlow(n)
-	}()
+	})
 }
 
 func (p *Pool) getSlow(n int) []byte {
 	if n < 0 || uint(n) > p.maxSize() {
-		c := p.started(0)
+		c := p.started(unpooled)
 		b := make([]byte, n)
-		c.Miss(1)
+		c.Miss()
 		return b
 	}
 	class, size := classOf(uint(n))
@@ -105,7 +99,7 @@ func (p *Pool) getSlow(n int) []byte {
 	it, ok := c.TakeOne()
 	if !ok {
 		b := make([]byte, n, size)
-		c.Miss(1)
+		c.Miss()
 		return b
 	}
 	it.Tag.Get()
@@ -124,21 +118,14 @@ func (p *Pool) reuse(first *byte, n int, size uint) []byte {
 // not use it afterwards. b need not have come from Get. One whose capacity is
 // between two classes is kept, and counted, as the smaller.
 func (p *Pool) Put(b []byte) {
-	func() { // a literal is inlined whatever its size
-		if class, size := classOf(uint(cap(b))); cache.Bare && size == uint(cap(b)) {
-			c := &p.classes[class]
-			id := proc.Pin()
-			if c.Has(id) {
-				if s := c.Shard(id); s.Open() && !s.Full() {
-					s.Fill(cache.Item[*byte]{Value: unsafe.SliceData(b)})
-					proc.Unpin(id)
-					return
-				}
+	inline(func() {
+		if class, size := classOf(uint(cap(b))); size == uint(cap(b)) {
+			if p.classes[class].TryPut(unsafe.SliceData(b)) {
+				return
 			}
-			proc.Unpin(id)
 		}
 		p.putSlow(b)
-	}()
+	})
 }
 
 func (p *Pool) putSlow(b []byte) {
@@ -149,7 +136,7 @@ func (p *Pool) putSlow(b []byte) {
 		p.validate()
 		return
 	case capacity > p.maxSize() || capacity < min(minSize, p.maxSize()):
-		p.started(0).Refuse()
+		p.started(unpooled).Refuse()
 		return
 	case capacity == size:
 	case capacity == p.maxSize():
@@ -191,7 +178,7 @@ func (p *Pool) maxSize() uint {
 
 // weight returns the capacity of the slices of a class in use.
 func (p *Pool) weight(class uint) int64 {
-	if class == cutShort {
+	if class >= cutShort {
 		return int64(p.maxSize())
 	}
 	return int64(sizeOf(class))

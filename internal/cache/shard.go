@@ -2,196 +2,130 @@ package cache
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/percore/percore/internal/proc"
 )
 
-// What is private to one processor is out of the others' reach, and makes them
-// create objects. So a shard earns its private part, anew after every tick.
+// A shard is one processor's part of a Cache: a private stack, and a shelf.
+type shard[T any] struct {
+	// gate says who may touch the private fields; see gate.go.
+	gate atomic.Uint32
+
+	// The private fields. Others may read tally and len(stack), a word each.
+	tally counter            // the objects on the stack, and the hits; see below
+	stack []Item[T]          // its length is the depth; the objects come first
+	short [freeDepth]Item[T] // the stack's array whenever the depth fits it
+	long  *longArray[T]      // its array otherwise; made when first needed
+	usage usage              // what decides the depth
+
+	_ proc.Pad // other processors write to the shelf
+
+	shelf shelf[T]
+	// Under the shelf's lock, and meaningful while the gate is closed.
+	closedAt  proc.Mark
+	closedFor time.Duration // at least this long by the next tick, if ticks follow the clock
+
+	_ proc.Pad
+}
+
+type longArray[T any] struct {
+	items [maxDepth]Item[T]
+	_     proc.Pad // the next one in the heap is another processor's
+}
+
+// The tally is one word so that a Get or Put has one count to store, and so that
+// Stats reads a shard's hits and objects as of one moment. From the lowest bit up, it
+// holds the number of objects, a flag and the hits. Emptying the stack moves the hits
+// to a count of full width.
 const (
-	// warmUp is the number of slow calls that earn a processor its shard, a shard
-	// its slot, and its stack one more place.
-	warmUp = 32
-	// maxDepth bounds the stack. A trade leaves a quarter of it full or free,
-	// so that traffic which hovers at an edge does not trade back and forth.
-	maxDepth = 64
+	// onePlace flags a stack of depth 1, the usual kind. The fast paths address its
+	// place directly, so that the CPU need not wait for the count.
+	onePlace = 1 << 7
+	oneHit   = 1 << 8
 )
 
-// The gate says who may touch the private part. It changes under the shelf's lock:
+// isOpen reports whether the shard's pinned processor may use the private stack,
+// through the methods below.
+func (s *shard[T]) isOpen() bool { return s.gate.Load() == open }
+
+func (s *shard[T]) existsAndIsOpen() bool { return s != nil && s.isOpen() }
+
+// hasOnePlaceWith reports whether the stack has one place, and so many objects.
 //
-//	shut → open              the processor, in tend
-//	open → aged → cleared    a tick or Clear, on any goroutine
-//	aged, cleared → shut     settle
+//go:norace
+func (s *shard[T]) hasOnePlaceWith(objects uint8) bool { return uint8(s.tally.n) == onePlace+objects }
+
+// popOnly takes the object from a stack of one place, and counts a hit.
 //
-// The processor looks at the gate once per pin and takes no lock, so it can be
-// inside while the gate closes. Hence settle is for the processor itself, or
-// for anyone once closedAt has passed.
-const (
-	shut    = iota // the private part is empty
-	open           // the processor uses it
-	aged           // its objects are victims
-	cleared        // its objects are evicted
-)
-
-// A Shard is one processor's part of a Cache.
-type Shard[T any] struct {
-	gate   atomic.Uint32
-	visits uint32 // slow calls; only the processor touches it
-
-	// The private part.
-	turns        counter // times that slot was filled or emptied: odd when full
-	slot         Item[T]
-	pushes, pops counter
-	len, depth   uint // of stack
-	stack        *[maxDepth]Item[T]
-
-	shelf    shelf[T]
-	closedAt proc.Mark // under the shelf's lock
-	index    int       // in core.shards
-	misses   atomic.Uint64
-	_        proc.Pad
+//go:norace
+func (s *shard[T]) popOnly() (x T) {
+	s.tally.add(oneHit - 1)
+	x, s.short[0].Value = s.short[0].Value, x
+	return x
 }
 
-// Open reports whether the pinned processor may use the private part, through
-// the next six methods. All are small enough to inline into a fast path.
-func (s *Shard[T]) Open() bool { return s.gate.Load() == open }
-
-// Full reports whether the slot holds an object.
+// pushOnly fills a stack of one place.
 //
 //go:norace
-func (s *Shard[T]) Full() bool { return s.turns.n&1 != 0 }
-
-// Empty takes the object from a Full slot.
-//
-//go:norace
-func (s *Shard[T]) Empty() Item[T] {
-	it := s.slot
-	s.slot = Item[T]{}
-	s.turns.add(1)
-	return it
+func (s *shard[T]) pushOnly(x T) {
+	s.tally.add(1)
+	s.short[0].Value = x
 }
 
-// Fill stores an object in a slot that is not Full.
+// canPop reports whether the stack has several places, and an object. The
+// comparison is written so that it also serves as pop's bounds check.
 //
 //go:norace
-func (s *Shard[T]) Fill(it Item[T]) {
-	s.slot = it
-	s.turns.add(1)
+func (s *shard[T]) canPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.stack)) }
+
+// pop takes the top object, and counts a hit.
+//
+//go:norace
+func (s *shard[T]) pop() (x T) {
+	top := &s.stack[uint(uint8(s.tally.n))-1]
+	s.tally.add(oneHit - 1)
+	x, top.Value = top.Value, x
+	return x
 }
 
-// CanPop reports whether the stack holds an object.
+// canPush reports whether the stack has several places, and room.
 //
 //go:norace
-func (s *Shard[T]) CanPop() bool { return s.len > 0 }
+func (s *shard[T]) canPush() bool { return uint(uint8(s.tally.n)) < uint(len(s.stack)) }
 
-// Pop takes an object from the stack.
+// push stores an object.
 //
 //go:norace
-func (s *Shard[T]) Pop() Item[T] {
-	s.len--
-	top := &s.stack[s.len%maxDepth]
-	it := *top
-	*top = Item[T]{}
-	s.pops.add(1)
-	return it
+func (s *shard[T]) push(x T) {
+	top := &s.stack[uint(uint8(s.tally.n))]
+	s.tally.add(1)
+	top.Value = x
 }
 
-// CanPush reports whether the stack has room.
+// count returns the number of objects on the stack.
 //
 //go:norace
-func (s *Shard[T]) CanPush() bool { return s.len < s.depth }
+func (s *shard[T]) count() int { return int(s.tally.n % onePlace) }
 
-// Push stores an object on the stack.
+// popMany fills as much of dst as it can, and returns how much.
 //
 //go:norace
-func (s *Shard[T]) Push(it Item[T]) {
-	s.stack[s.len%maxDepth] = it
-	s.len++
-	s.pushes.add(1)
+func (s *shard[T]) popMany(dst []Item[T]) int {
+	have := s.count()
+	n := min(have, len(dst))
+	move(dst[:n], s.stack[have-n:have])
+	s.tally.add(n * (oneHit - 1))
+	return n
 }
 
-// takePrivate serves dst from the private part. The caller is pinned.
+// pushMany stores as much of src as fits, and returns the rest.
 //
 //go:norace
-func (k *core[T]) takePrivate(s *Shard[T], dst []Item[T]) (n int, slow bool) {
-	if len(dst) > 0 && s.Full() {
-		dst[0] = s.Empty()
-		n++
-	}
-	slow = uint(len(dst)-n) > s.len
-	if slow && uint(len(dst)) <= (s.depth+1)/2 {
-		k.restock(s)
-	}
-	for ; n < len(dst) && s.CanPop(); n++ {
-		dst[n] = s.Pop()
-	}
-	return n, slow
-}
-
-// givePrivate stores src in the private part, and returns what is left. A batch
-// that is a trade in itself is left for the shelf. The caller is pinned.
-//
-//go:norace
-func (k *core[T]) givePrivate(s *Shard[T], src []Item[T]) (left []Item[T], slow bool) {
-	if len(src) > 0 && !s.Full() {
-		s.Fill(src[0])
-		src[0], src = Item[T]{}, src[1:]
-	}
-	if uint(len(src)) > (s.depth+1)/2 {
-		return src, true
-	}
-	if slow = uint(len(src)) > s.depth-s.len; slow {
-		k.unload(s)
-	}
-	for len(src) > 0 && s.CanPush() {
-		s.Push(src[0])
-		src[0], src = Item[T]{}, src[1:]
-	}
-	return src, slow
-}
-
-// restock fills most of the stack from the nearest shelf that is free. It
-// leaves victims, whom it would make young without their being used, and the
-// base, whose objects are for everyone.
-//
-//go:norace
-func (k *core[T]) restock(s *Shard[T]) {
-	shards := *k.shards.Load()
-	for i := range shards {
-		from := around(shards, s, i)
-		if from == &k.base || from.shelf.fresh.len.load() == 0 || !from.shelf.TryLock() {
-			continue
-		}
-		n := from.shelf.pop(&from.shelf.fresh, s.stack[s.len:s.depth-s.depth/4])
-		from.shelf.Unlock()
-		s.len += uint(n)
-		k.Quota.refund(n)
-		return
-	}
-}
-
-// unload moves most of the stack to the shelf, if that is free.
-//
-//go:norace
-func (k *core[T]) unload(s *Shard[T]) {
-	if !s.shelf.TryLock() {
-		return
-	}
-	// A Clear since the caller's look at the gate must not be undone.
-	if s.gate.Load() == open {
-		n := uint(k.Quota.charge(int(s.len - s.depth/4)))
-		s.shelf.push(&s.shelf.fresh, s.stack[s.len-n:s.len])
-		s.len -= n
-	}
-	s.shelf.Unlock()
-}
-
-// around returns the ith shard of a tour that starts at home.
-//
-//go:norace
-func around[T any](shards []*Shard[T], home *Shard[T], i int) *Shard[T] {
-	if i += home.index; i >= len(shards) {
-		i -= len(shards)
-	}
-	return shards[i]
+func (s *shard[T]) pushMany(src []Item[T]) []Item[T] {
+	room := s.stack[s.count():]
+	n := min(len(room), len(src))
+	move(room[:n], src[:n])
+	s.tally.add(n)
+	return src[n:]
 }
