@@ -77,5 +77,8 @@ var writerKind = kind[slabwriter.Stats]{"slabwriter", func(s slabwriter.Stats) [
 		counter("write_calls", s.WriteCalls, "Calls of the destination's Write."),
 		counter("write_errors", s.WriteErrors, "Calls of the destination's Write that failed or panicked."),
 		gauge("queued_bytes", s.QueuedBytes, "Length of the records in the writer's memory."),
+		gauge("waiting_writes", s.Waiting, "Writes that are waiting for room."),
+		counter("wait_seconds", s.WaitTime.Seconds(), "Time taken by finished waits for room."),
+		counter("recovered_records", s.Recovered, "Records taken over from the journal."),
 	}
 }}
