@@ -26,22 +26,20 @@ var (
 // before the Get that next lends the object.
 type Bounded[T any] struct {
 	// NewBounded sets these, and they never change.
-	cfg       BoundedConfig[T]
-	idle      idleLists[T]
-	waitTime  durationCounter
-	lendAsIs  bool      // an idle object is lent with no Check, clock or stack trace
-	keepAsIs  bool      // a released object becomes idle with no Reset or clock
-	epoch     time.Time // the zero of now
-	ager      *ager[T]  // nil without IdleTimeout
-	open      context.Context
-	closeOpen context.CancelFunc // ends open, the parent of each background New's context
+	cfg      BoundedConfig[T]
+	idle     idleLists[T]
+	waitTime durationCounter
+	lendAsIs bool      // an idle object is lent with no Check, clock or stack trace
+	keepAsIs bool      // a released object becomes idle with no Reset or clock
+	epoch    time.Time // the zero of now
+	ager     *ager[T]  // nil without IdleTimeout
 
 	// queueing sends every Get and Release through mu. It is written under mu;
 	// bounded_serve.go has the protocol.
 	queueing atomic.Bool
 
 	_        proc.Pad
-	requests Pool[*request[T]]
+	requests Pool[*request[T]] // unused ones, so that waiting allocates nothing
 	_        proc.Pad
 
 	// mu guards the rest. Whoever changes what a waiter depends on releases it
@@ -60,7 +58,7 @@ type Bounded[T any] struct {
 
 	objects    []*object[T] // all that are made and not retired, idle or not
 	generation uint64       // counts Clears and Closes
-	unownedNew int          // background News of this generation that no waiter started
+	background backgroundState
 	refill     refillState
 	ticks      uint64 // of the ager
 	sweeping   int    // objects in a Sweep's keep
@@ -108,7 +106,7 @@ func NewBounded[T any](cfg BoundedConfig[T]) (*Bounded[T], error) {
 		b.ager = newAger(b)
 	}
 	if cfg.NewTimeout > 0 || cfg.MinAlive > 0 {
-		b.open, b.closeOpen = context.WithCancel(context.Background())
+		b.background.ctx, b.background.cancel = context.WithCancel(context.Background())
 	}
 	b.mu.Lock()
 	b.serveAndUnlock() // starts on MinAlive

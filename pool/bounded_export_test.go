@@ -1,6 +1,20 @@
 package pool
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+)
+
+// BeginGetMany is a GetMany that stops after its look at the idle lists. The
+// function that it returns does the rest, and then gives the objects back.
+func (b *Bounded[T]) BeginGetMany(ctx context.Context, n int) (resume func() error) {
+	r := b.beginRequest(ctx, waitingGet, n)
+	b.claimIdle(r)
+	return func() error {
+		defer b.endRequest(r)
+		return b.fill(r)
+	}
+}
 
 // CheckRules reports a breach of the rules in bounded_serve.go, or a count that
 // disagrees with what it counts. It may be called at any time.
@@ -16,14 +30,16 @@ func (b *Bounded[T]) CheckRules() error {
 	}
 	first, background := b.queue.first, b.cfg.NewTimeout > 0
 	for rule, holds := range map[string]bool{
-		"the queue's sums are right":            recount == b.queue,
-		"whoever was answered has been woken":   b.answered == nil,
-		"each object and each New has a place":  len(b.objects)+b.creating+b.destroying <= b.places,
-		"the background News are running":       b.unownedNew >= 0 && b.unownedNew+b.queue.creations <= b.creating,
-		"the counters agree with the objects":   int(b.counts.Created-b.counts.Destroyed-b.counts.Detached) == len(b.objects)+b.destroying,
-		"the first request cannot have places":  background || first == nil || first.missing() > b.max-b.places,
-		"no place is free that a waiter needs":  !background || b.places >= b.max || b.uncovered() <= 0,
-		"queueing is set exactly when it's due": b.queueing.Load() == (first != nil || b.overMax() || b.closed),
+		"the queue's sums are right":                recount == b.queue,
+		"whoever was answered has been woken":       b.answered == nil,
+		"each object and each New has a place":      len(b.objects)+b.creating+b.destroying <= b.places,
+		"the background News are running":           b.background.spare >= 0 && b.background.spare+b.queue.creations <= b.background.running,
+		"each background New has a place":           b.background.running <= b.creating,
+		"the counters agree with the objects":       int(b.counts.Created-b.counts.Destroyed-b.counts.Detached) == len(b.objects)+b.destroying,
+		"the first request cannot have places":      background || first == nil || first.missing() > b.max-b.places,
+		"the first request cannot take from others": first == nil || !b.needsWhatOthersHold(first),
+		"no place is free that a waiter needs":      !background || b.places >= b.max || b.shortfall() <= 0,
+		"queueing is set exactly when it's due":     b.queueing.Load() == (first != nil || b.overMax() || b.closed),
 	} {
 		if !holds {
 			return fmt.Errorf("it is not true that %s: %d of %d places, queue %+v", rule, b.places, b.max, b.queue)

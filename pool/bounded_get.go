@@ -37,7 +37,7 @@ func (b *Bounded[T]) GetMany(ctx context.Context, dst []Lease[T]) error {
 	if len(dst) == 0 {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		return b.refusal(0)
+		return b.refusal(0) // nil, unless the pool is closed
 	}
 	r := b.beginRequest(ctx, waitingGet, len(dst))
 	defer b.endRequest(r)
@@ -62,7 +62,7 @@ func (b *Bounded[T]) get(ctx context.Context, kind getKind) (Lease[T], error) {
 	if b.queueing.Load() {
 		return b.getSlow(ctx, kind, nil)
 	}
-	id := proc.Pin() // home, by hand: it is too large to be inlined
+	id := proc.Pin() // idleLists.home, written out because it is too large to be inlined
 	proc.Unpin(id)
 	o := b.idle[id&(len(b.idle)-1)].top.Load()
 	if o != nil && b.lendAsIs {
@@ -99,7 +99,7 @@ func (b *Bounded[T]) getSlow(ctx context.Context, kind getKind, rejected *object
 func (b *Bounded[T]) beginRequest(ctx context.Context, kind getKind, want int) *request[T] {
 	r := b.requests.Get()
 	r.ctx, r.done, r.kind, r.want = ctx, ctx.Done(), kind, want
-	r.ticket, r.waited, r.rejections, r.renewals = noTicket, false, 0, want
+	r.ticket, r.waited, r.rejections, r.replacementsLeft = noTicket, false, 0, want
 	return r
 }
 
@@ -112,25 +112,22 @@ func (b *Bounded[T]) endRequest(r *request[T]) {
 	b.requests.Put(r)
 }
 
-// abandon defers each step, so that all are taken even if Destroy panics or ends
-// the goroutine.
+// abandon gives back all that r has in one step, and only then destroys what the
+// pool no longer wants, so that a slow Destroy holds up no waiter.
 func (b *Bounded[T]) abandon(r *request[T]) {
-	defer func() {
-		b.mu.Lock()
-		b.places -= r.places
-		r.places = 0
-		if r.rejections > b.cfg.MinAlive {
-			b.refill.heldBy--
-		}
-		b.serveAndUnlock()
-	}()
-	for r.holds() > 0 {
-		defer func(o *object[T]) {
-			if !b.takeBack(o) {
-				b.disposeFor(r, o)
-			}
-		}(r.takeAny())
+	b.mu.Lock()
+	b.places -= r.places
+	r.places = 0
+	if r.rejections > b.cfg.MinAlive {
+		b.refill.rejectingGets--
 	}
+	for r.holds() > 0 {
+		if o := r.takeAny(); !b.receive(o, unchecked) {
+			defer b.disposeInGet(r.done, o, nil) // reaches each, even if Destroy panics
+		}
+	}
+	b.serveAndUnlock()
+	b.ager.wake()
 }
 
 // claimIdle adds idle objects to r, which is not queued, until it has enough.
@@ -170,8 +167,9 @@ func (b *Bounded[T]) fill(r *request[T]) error {
 }
 
 // takeOutdated takes away an object that became unfit while a GetMany collected
-// the rest, or returns nil. It replaces even fresh ones that have expired, but not
-// for ever: New may be so slow that no two are ever alive together.
+// the rest, or returns nil. That includes objects that were made for r and have
+// expired, but only as many as r wants: New may be so slow that no two are ever
+// alive together.
 func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
 	if r.want == 1 {
 		return nil
@@ -180,8 +178,8 @@ func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
 		if o.standing == checked && b.outdated(o) {
 			return takeAt(&r.objects, i)
 		}
-		if o.standing == fresh && r.renewals > 0 && b.expired(o) {
-			r.renewals--
+		if o.standing == fresh && r.replacementsLeft > 0 && b.expired(o) {
+			r.replacementsLeft--
 			return takeAt(&r.objects, i)
 		}
 	}
@@ -296,10 +294,10 @@ func (b *Bounded[T]) reject(r *request[T], o *object[T]) error {
 	b.mu.Lock()
 	b.retire(o)
 	if r.rejections++; r.rejections == b.cfg.MinAlive+1 {
-		b.refill.heldBy++
+		b.refill.rejectingGets++
 	}
 	b.serveAndUnlock()
-	b.disposeFor(r, o)
+	b.disposeInGet(r.done, o, r)
 	return r.ctx.Err()
 }
 

@@ -33,17 +33,16 @@ func (b *Bounded[T]) dispose(o *object[T]) {
 	b.callDestroy(o)
 }
 
-// disposeFor destroys a retired object, and gives its place to r. NewTimeout
-// promises that a Get returns on time, so there it waits for Destroy only until
-// r's context ends, and the place is then freed.
-func (b *Bounded[T]) disposeFor(r *request[T], o *object[T]) {
-	done := r.done
+// disposeInGet destroys a retired object, and gives its place to heir or, if that
+// is nil, frees it. NewTimeout promises that a Get returns on time, so there it
+// waits for Destroy only until done is closed, and the place is then freed.
+func (b *Bounded[T]) disposeInGet(done <-chan struct{}, o *object[T], heir *request[T]) {
 	if b.cfg.NewTimeout == 0 || b.cfg.Destroy == nil || done == nil {
-		defer b.vacate(r)
+		defer b.vacate(heir)
 		b.callDestroy(o)
 		return
 	}
-	// With no buffer, both sides agree on whether r was still there.
+	// With no buffer, both sides agree on whether the Get was still there.
 	panicked := make(chan any)
 	go func() {
 		defer func() {
@@ -57,7 +56,7 @@ func (b *Bounded[T]) disposeFor(r *request[T], o *object[T]) {
 	}()
 	select {
 	case value := <-panicked:
-		if b.vacate(r); value != nil {
+		if b.vacate(heir); value != nil {
 			panic(value)
 		}
 	case <-done:
@@ -171,7 +170,7 @@ func (b *Bounded[T]) Clear() {
 // retires and returns the idle ones. The caller holds mu.
 func (b *Bounded[T]) condemnAll() (retired []*object[T]) {
 	b.generation++
-	b.unownedNew = 0
+	b.background.spare = 0
 	for _, o := range b.objects {
 		if o.condemn() {
 			retired = append(retired, o)
@@ -197,13 +196,20 @@ func (b *Bounded[T]) close() (retired []*object[T]) {
 	b.mu.Lock()
 	b.queueing.Store(true) // first, so that a Get that finds no idle object learns why
 	b.closed = true
+	for r := b.queue.first; r != nil; r = r.next {
+		for r.holds() > 0 { // a GetMany would destroy these one by one before it failed
+			o := b.queue.takeFrom(r)
+			b.retire(o)
+			retired = append(retired, o)
+		}
+	}
 	b.dismissRefused()
-	retired = b.condemnAll()
-	b.refill.retry.stop()
+	retired = append(retired, b.condemnAll()...)
+	b.refill.stopPausing()
 	b.ager.stop()
 	b.serveAndUnlock()
-	if b.closeOpen != nil {
-		b.closeOpen()
+	if b.background.cancel != nil {
+		b.background.cancel()
 	}
 	return retired
 }

@@ -183,3 +183,66 @@ func TestBoundedGetIdleLeavesWhatIsSetAside(t *testing.T) {
 		boundedRelease(r.served(many).leases...)
 	})
 }
+
+// A slow Destroy holds its own place, and nothing else that the GetMany had.
+func TestBoundedFailedGetManyGivesBackBeforeItDestroys(t *testing.T) {
+	for _, order := range [][2]int{{0, 1}, {1, 0}} {
+		boundedBothWays(t, func(t *testing.T, newTimeout time.Duration) {
+			r := boundedStart(t, boundedConfig{
+				Max: 3, NewTimeout: newTimeout, MaxLifetime: time.Hour, Destroy: func(*boundedObject) { time.Sleep(time.Minute) },
+			})
+			old := r.get()
+			time.Sleep(30 * time.Minute)
+			held := append(r.hold(1), old, r.get())
+			r.queueMany(boundedTimeout(t, 40*time.Minute), 3) // by then the old one has expired
+			next := r.queue(t.Context())
+			boundedRelease(held[order[0]], held[order[1]])
+			time.Sleep(40 * time.Minute)
+			boundedRelease(r.served(next).lease, held[2])
+		})
+	}
+}
+
+func TestBoundedSlowDestroyInShutdownHoldsUpNothingSetAside(t *testing.T) {
+	for hanging := range int64(3) {
+		boundedBothWays(t, func(t *testing.T, newTimeout time.Duration) {
+			proceed := make(chan struct{})
+			defer close(proceed)
+			r := boundedStart(t, boundedConfig{Max: 4, NewTimeout: newTimeout, Destroy: func(o *boundedObject) {
+				if o.id == hanging+1 {
+					<-proceed
+				}
+			}})
+			held := r.hold(4)
+			defer held[3].Release()
+			many := r.queueMany(t.Context(), 4)
+			boundedRelease(held[:3]...)
+			boundedWantErr(t, r.Shutdown(boundedTimeout(t, time.Second)), context.DeadlineExceeded)
+			boundedWant(t, "destroyed", r.destroyed.Load(), 2)
+			boundedWant(t, "answers", len(many), 1)
+			boundedWantErr(t, (<-many).err, pool.ErrClosed)
+		})
+	}
+}
+
+// Two GetManys find an object each, and a TryGet gets in line before they do. When
+// it is dismissed, the first of them can only be served from what the second holds.
+func TestBoundedQueueMovesOnAfterADismissedTryGet(t *testing.T) {
+	boundedDialing(t, 4, func(t *testing.T, r *boundedRig, d *boundedDialer) {
+		var resume [2]func() error
+		for i := range resume {
+			r.abandon("for a GetMany")
+			d.succeed("for a GetMany")
+			resume[i] = r.BeginGetMany(t.Context(), 2)
+		}
+		r.abandon("a")
+		try := boundedSpawn(func(a *boundedAnswer) { a.lease, a.err = r.TryGet(t.Context()) }) // counts on a's New
+		r.setMax(2)
+		first := boundedSpawn(func(a *boundedAnswer) { a.err = resume[0]() })
+		second := boundedSpawn(func(a *boundedAnswer) { a.err = resume[1]() })
+		d.fail("a")
+		boundedWantErr(t, (<-try).err, pool.ErrExhausted)
+		r.served(first)
+		r.served(second)
+	})
+}

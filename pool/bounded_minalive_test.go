@@ -111,3 +111,62 @@ func TestBoundedCloseEndsMinAlivesWork(t *testing.T) {
 		})
 	}
 }
+
+func TestBoundedMinAliveRetriesBesideANewThatHangs(t *testing.T) {
+	for hanging := range int64(4) { // one of the first two calls, or a retry
+		synctest.Test(t, func(t *testing.T) {
+			var calls atomic.Int64
+			start := time.Now()
+			r := boundedStart(t, boundedConfig{Max: 2, MinAlive: 2, New: func(ctx context.Context) (*boundedObject, error) {
+				if calls.Add(1) == hanging+1 {
+					<-ctx.Done()
+				}
+				if time.Since(start) < time.Minute {
+					return nil, errBoundedHook
+				}
+				return nil, ctx.Err()
+			}})
+			r.wantAfter(time.Minute+time.Second, 1, 0, 0)
+		})
+	}
+}
+
+// A program waits for its first connections this way.
+func TestBoundedPrewarmWaitsForMinAlivesObjects(t *testing.T) {
+	boundedBothWays(t, func(t *testing.T, newTimeout time.Duration) {
+		for n := 1; n <= 4; n++ {
+			r := boundedStart(t, boundedConfig{Max: 4, MinAlive: 2, NewTimeout: newTimeout, New: boundedSlowNew(time.Second)})
+			r.prewarm(n)
+			if idle := r.Stats().Idle; idle < n {
+				t.Errorf("Prewarm of %d left %d", n, idle)
+			}
+			r.wantAfter(time.Minute, max(n, 2), 0, 0)
+		}
+	})
+}
+
+func TestBoundedPrewarmReportsWhyMinAliveHasNothing(t *testing.T) {
+	boundedBothWays(t, func(t *testing.T, newTimeout time.Duration) {
+		cfg := boundedConfig{Max: 2, MinAlive: 2, NewTimeout: newTimeout, New: func(context.Context) (*boundedObject, error) {
+			time.Sleep(time.Minute) // deaf to its context
+			return nil, errBoundedHook
+		}}
+		boundedWantErr(t, boundedStart(t, cfg).Prewarm(t.Context(), 1), errBoundedHook)
+
+		r, start := boundedStart(t, cfg), time.Now()
+		boundedWantErr(t, r.Prewarm(boundedTimeout(t, time.Second), 1), context.DeadlineExceeded)
+		time.AfterFunc(time.Second, func() { _ = r.Close() })
+		boundedWantErr(t, r.Prewarm(t.Context(), 1), pool.ErrClosed)
+		boundedWant(t, "time taken", time.Since(start), 2*time.Second)
+	})
+}
+
+func TestBoundedPrewarmEndsThoughMinAlivesObjectsKeepExpiring(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var calls atomic.Int64
+		r := boundedStart(t, boundedConfig{Max: 2, MinAlive: 2, MaxLifetime: time.Second, New: func(ctx context.Context) (*boundedObject, error) {
+			return boundedSlowNew(time.Duration(calls.Add(1)) * time.Minute)(ctx) // so no two are alive together
+		}})
+		boundedWantErr(t, r.Prewarm(boundedTimeout(t, time.Hour), 2), nil)
+	})
+}

@@ -4,46 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
-)
-
-// The pause after a failed New for MinAlive doubles from the first of these to
-// the second: a blip costs little, and an outage gets one call a second.
-const (
-	firstRefillPause = 10 * time.Millisecond
-	maxRefillPause   = time.Second
 )
 
 var errNewExited = errors.New("percore: BoundedConfig.New ended its goroutine")
-
-// Prewarm makes idle objects, one by one on the caller's goroutine, until n, or
-// Max if that is less, are alive. It makes no more than that, even if some are
-// destroyed meanwhile. It fails with New's error, ctx's error or [ErrClosed].
-func (b *Bounded[T]) Prewarm(ctx context.Context, n int) error {
-	for made := 0; ; made++ {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		b.mu.Lock()
-		err, generation := b.refusal(0), b.generation
-		if err != nil || max(b.places, made) >= min(n, b.max) {
-			b.mu.Unlock()
-			return err
-		}
-		b.places++
-		b.creating++
-		b.mu.Unlock()
-
-		o, err := b.create(ctx, generation)
-		if err != nil {
-			if ctx.Err() != nil {
-				return ctx.Err() // however New worded it
-			}
-			return err
-		}
-		b.giveBack(o)
-	}
-}
 
 // create calls New in a place that the caller has taken, and counted as
 // creating, in the given generation. It returns a claimed object, or frees the place.
@@ -87,7 +50,7 @@ func (b *Bounded[T]) recordFailure() {
 func (b *Bounded[T]) recordObject(value T, generation uint64) *object[T] {
 	b.creating--
 	b.counts.Created++
-	b.refill.pause = 0
+	b.refill.stopPausing()
 
 	now := b.now()
 	o := &object[T]{pool: b, value: value, born: now, idleSince: now, index: len(b.objects)}
@@ -105,9 +68,29 @@ func (b *Bounded[T]) recordObject(value T, generation uint64) *object[T] {
 	return o
 }
 
-// A creation is a call of New on a goroutine of its own. It is counted with its
-// starter while that waits, then in Bounded.unownedNew, unless a Clear has made
-// it useless to later Gets. Bounded.mu guards it.
+// backgroundState is about the calls of New that run on goroutines of their own.
+type backgroundState struct {
+	// These are set if NewTimeout or MinAlive is, and never change.
+	ctx    context.Context // the parent of each call's; it ends at Close
+	cancel context.CancelFunc
+
+	// Under Bounded.mu.
+	running int
+	spare   int           // of those, the ones that count for any waiter
+	nextEnd chan struct{} // for Prewarm; closed when one of them ends
+}
+
+func (s *backgroundState) noteEnd() {
+	s.running--
+	if s.nextEnd != nil {
+		close(s.nextEnd)
+		s.nextEnd = nil
+	}
+}
+
+// A creation is one call of New in the background. It counts for the request that
+// started it, while that waits. With no such request it is spare, unless a Clear
+// has made it useless to later Gets. Bounded.mu guards it.
 type creation[T any] struct {
 	starter     *request[T] // nil once that has been answered, and for MinAlive
 	ticket      uint64      // the starter's
@@ -120,24 +103,24 @@ type creation[T any] struct {
 func (b *Bounded[T]) startCreation(starter *request[T]) {
 	b.places++
 	b.creating++
-	c, ctx := &creation[T]{starter: starter, generation: b.generation}, b.open
+	b.background.running++
+	c, ctx := &creation[T]{starter: starter, generation: b.generation}, b.background.ctx
 	if starter != nil {
-		c.ticket, ctx = starter.ticket, borrowedValues{b.open, starter.ctx}
+		c.ticket, ctx = starter.ticket, borrowedValues{b.background.ctx, starter.ctx}
 		starter.creations = append(starter.creations, c)
 		b.queue.creations++
 	} else {
 		c.forMinAlive = true
-		b.refill.running++
-		b.unownedNew++
+		b.background.spare++
 	}
 	go b.runCreation(ctx, c)
 }
 
-// disown lets c count for any waiter, now that its starter has left the queue.
-func (b *Bounded[T]) disown(c *creation[T]) {
+// makeSpare lets c count for any waiter, now that its starter has left the queue.
+func (b *Bounded[T]) makeSpare(c *creation[T]) {
 	c.starter = nil
 	if c.generation == b.generation {
-		b.unownedNew++
+		b.background.spare++
 	}
 }
 
@@ -160,11 +143,9 @@ func (b *Bounded[T]) finishCreation(c *creation[T], value T, err error, panicVal
 		takeAt(&r.creations, slices.Index(r.creations, c))
 		b.queue.creations--
 	} else if c.generation == b.generation {
-		b.unownedNew--
+		b.background.spare--
 	}
-	if c.forMinAlive {
-		b.refill.running--
-	}
+	b.background.noteEnd()
 	if err == nil {
 		if o := b.recordObject(value, c.generation); !b.deliverAndUnlock(c, o) {
 			b.dispose(o)
@@ -194,39 +175,6 @@ func (c borrowedValues) Value(key any) any {
 		return v
 	}
 	return c.values.Value(key)
-}
-
-// refillState is the work for MinAlive. While New succeeds, all the missing
-// objects are made at once. After a failure they are tried one at a time, with
-// pauses, until any New succeeds.
-type refillState struct {
-	running int           // calls of New
-	pause   time.Duration // the latest; 0 after a success
-	retry   *alarm        // set during a pause
-
-	// heldBy counts the running Gets that have rejected more than MinAlive
-	// objects. The work waits for them: if Check refuses whatever New makes, it
-	// would otherwise feed such a Get for ever.
-	heldBy int
-}
-
-// needsRefill reports whether to start a New for MinAlive. The caller holds mu.
-func (b *Bounded[T]) needsRefill() bool {
-	return b.places < b.cfg.MinAlive && !b.closed && b.refill.heldBy == 0 &&
-		b.refill.retry == nil && (b.refill.pause == 0 || b.refill.running == 0)
-}
-
-// pauseRefill follows a failure. The caller holds mu.
-func (b *Bounded[T]) pauseRefill() {
-	if b.closed || b.refill.retry != nil {
-		return
-	}
-	b.refill.pause = min(max(2*b.refill.pause, firstRefillPause), maxRefillPause)
-	b.refill.retry = newAlarm(b.refill.pause, func() {
-		b.mu.Lock()
-		b.refill.retry = nil
-		b.serveAndUnlock()
-	})
 }
 
 // dropPanic is deferred by a goroutine that runs a hook and has no caller to tell.

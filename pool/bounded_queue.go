@@ -49,10 +49,10 @@ type request[T any] struct {
 	places     int    // empty ones, to make objects in
 	generation uint64 // in which it was given them
 
-	ctx        context.Context
-	rejections int           // objects that it has found unfit
-	renewals   int           // fresh objects that it may still replace
-	ownWake    chan struct{} // what wake is outside testing/synctest bubbles
+	ctx              context.Context
+	rejections       int           // objects that it has found unfit
+	replacementsLeft int           // for fresh objects that expire while it collects the rest
+	ownWake          chan struct{} // what wake is outside testing/synctest bubbles
 
 	_ [56]byte // makes 256, which the allocator aligns: no two requests share a cache line
 }
@@ -197,6 +197,11 @@ func (q *requestQueue[T]) takeFromBehind() *object[T] {
 	for r.holds() == 0 {
 		r = r.next
 	}
+	return q.takeFrom(r)
+}
+
+// takeFrom takes away an object that was set aside for a queued request.
+func (q *requestQueue[T]) takeFrom(r *request[T]) *object[T] {
 	q.setAside--
 	return r.takeAny()
 }

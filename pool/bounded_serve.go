@@ -6,7 +6,8 @@ import (
 )
 
 // This file decides who gets what. All of it runs under Bounded.mu, but for
-// takeBack and announceIdle, which decide whether to take that.
+// takeBack and announceIdle, which decide whether to lock it. "News" are running
+// calls of BoundedConfig.New, and a place is the room for one object under Max.
 //
 // A Get that cannot help itself to idle objects joins the queue, whatever its
 // kind. Every change that could help a waiter is followed by serve, which
@@ -67,8 +68,8 @@ func (b *Bounded[T]) join(r *request[T]) {
 		return
 	}
 	b.handOut()
-	awaitsNew := r.kind == tryGet && b.cfg.NewTimeout > 0 && b.places < b.max
-	if r.queued && !awaitsNew {
+	mayWaitForNew := r.kind == tryGet && b.cfg.NewTimeout > 0 && b.places < b.max
+	if r.queued && !mayWaitForNew {
 		b.answer(r, ErrExhausted)
 	}
 }
@@ -115,18 +116,23 @@ func (b *Bounded[T]) announceIdle() {
 	}
 }
 
-// receiveAndUnlock passes on a claimed object, or retires it if it is condemned
-// or one too many.
-func (b *Bounded[T]) receiveAndUnlock(o *object[T], s standing) (kept bool) {
+// receive passes on a claimed object, or retires it if it is condemned or one too many.
+func (b *Bounded[T]) receive(o *object[T], s standing) (kept bool) {
 	if o.isCondemned() || b.overMax() {
 		b.retire(o)
-		b.serveAndUnlock()
 		return false
 	}
 	b.pass(o, s)
-	b.serveAndUnlock()
-	b.ager.wake()
 	return true
+}
+
+func (b *Bounded[T]) receiveAndUnlock(o *object[T], s standing) (kept bool) {
+	kept = b.receive(o, s)
+	b.serveAndUnlock()
+	if kept {
+		b.ager.wake()
+	}
+	return kept
 }
 
 // shedSurplusAndUnlock destroys idle objects while there are more than Max.
@@ -158,10 +164,13 @@ func (b *Bounded[T]) serve() {
 	b.handOut()
 	if b.cfg.NewTimeout > 0 {
 		b.createForQueue()
-		b.dismissTryGets()
+		for b.dismissTryGets() { // another request may now be the first
+			b.handOut()
+			b.createForQueue()
+		}
 	}
-	for b.needsRefill() { // after the queue, which has the first right to a place
-		b.startCreation(nil)
+	if b.cfg.MinAlive > 0 {
+		b.createForMinAlive() // after the queue, which has the first right to a place
 	}
 	if b.closed && b.places == 0 {
 		for _, c := range b.drained {
@@ -221,11 +230,12 @@ func (b *Bounded[T]) handOut() {
 }
 
 // needsWhatOthersHold reports whether the first request should take an object
-// that is set aside for a later one, because no New can make up its lack. That
-// takes a request that came back after Check, and a Max that was lowered meanwhile.
+// that is set aside for a later one, because no New can make up its lack. A later
+// one holds objects if it claimed them before it joined, or if it was first until
+// an earlier one came back after Check.
 func (b *Bounded[T]) needsWhatOthersHold(first *request[T]) bool {
 	return first.kind == waitingGet && b.queue.setAside > first.holds() &&
-		first.missing()-b.queue.creations-b.unownedNew > max(b.max-b.places, 0)
+		first.missing()-b.queue.creations-b.background.spare > max(b.max-b.places, 0)
 }
 
 // deliverAndUnlock passes on the object that a background New has made, or retires it.
@@ -278,34 +288,34 @@ func (b *Bounded[T]) answer(r *request[T], err error) {
 	b.queue.remove(r)
 	r.err = err
 	for len(r.creations) > 0 {
-		b.disown(takeLast(&r.creations))
+		b.makeSpare(takeLast(&r.creations))
 	}
 	if r.wake != nil {
 		r.next, b.answered = b.answered, r
 	}
 }
 
-// uncovered is the number of objects that the queue lacks, beyond those that
+// shortfall is the number of objects that the queue lacks, beyond those that
 // background News are making.
-func (b *Bounded[T]) uncovered() int {
-	return b.queue.missing() - b.queue.creations - b.unownedNew
+func (b *Bounded[T]) shortfall() int {
+	return b.queue.missing() - b.queue.creations - b.background.spare
 }
 
 // createForQueue restores rule 2.
 func (b *Bounded[T]) createForQueue() {
-	for b.places < b.max && b.uncovered() > 0 {
-		b.startCreation(b.firstUncovered())
+	for b.places < b.max && b.shortfall() > 0 {
+		b.startCreation(b.firstWithoutNew())
 	}
 }
 
-// firstUncovered returns the longest waiter that lacks a New. There must be one.
-// News that no waiter started count for the earliest requests that need them.
-func (b *Bounded[T]) firstUncovered() *request[T] {
+// firstWithoutNew returns the longest waiter that lacks a New. There must be one.
+// Spare News count for the earliest requests that need them.
+func (b *Bounded[T]) firstWithoutNew() *request[T] {
 	lacks := func(r *request[T]) int { return r.missing() - len(r.creations) }
-	if last := b.queue.last; lacks(last) >= b.uncovered() {
+	if last := b.queue.last; lacks(last) >= b.shortfall() {
 		return last // spares each newcomer a walk past all the others
 	}
-	spare := b.unownedNew
+	spare := b.background.spare
 	for r := b.queue.first; ; r = r.next {
 		if spare -= lacks(r); spare < 0 {
 			return r
@@ -315,19 +325,21 @@ func (b *Bounded[T]) firstUncovered() *request[T] {
 
 // dismissTryGets fails each TryGet whose object will not come from a running
 // New. That happens when Clear or SetMax spoils a New that it was counting on.
-func (b *Bounded[T]) dismissTryGets() {
-	if b.uncovered() <= 0 {
-		return
+func (b *Bounded[T]) dismissTryGets() (dismissed bool) {
+	if b.shortfall() <= 0 {
+		return false
 	}
-	coming, tryGets := b.queue.creations+b.unownedNew, b.queue.tryGets
+	coming, tryGets := b.queue.creations+b.background.spare, b.queue.tryGets
 	for r := b.queue.first; tryGets > 0; {
 		next := r.next
 		coming -= r.missing()
 		if r.kind == tryGet {
 			if tryGets--; coming < 0 {
 				b.answer(r, ErrExhausted)
+				dismissed = true
 			}
 		}
 		r = next
 	}
+	return dismissed
 }
