@@ -114,17 +114,20 @@ func (b *Bounded[T]) Sweep(keep func(T) bool) {
 	if keep == nil {
 		panic("percore: Bounded.Sweep of a nil function")
 	}
-	idleObjects := make([]*object[T], 0, 64) // on the stack, for most pools
+	scratch := b.requests.Get() // for its slice, so that a warm Sweep allocates nothing
 	b.mu.Lock()
 	for _, o := range b.objects {
 		if o.state.Load()&idle != 0 {
-			idleObjects = append(idleObjects, o)
+			scratch.objects = append(scratch.objects, o)
 		}
 	}
 	b.mu.Unlock()
-	for _, o := range idleObjects {
+	for _, o := range scratch.objects {
 		b.sweepOne(o, keep)
 	}
+	clear(scratch.objects)
+	scratch.objects = scratch.objects[:0]
+	b.requests.Put(scratch)
 }
 
 func (b *Bounded[T]) sweepOne(o *object[T], keep func(T) bool) {

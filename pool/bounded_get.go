@@ -143,22 +143,25 @@ func (b *Bounded[T]) claimIdle(r *request[T]) {
 
 // fill returns nil once r holds all the objects that it wants, fit to be lent.
 //
-// Each round takes one step, and all that r owns is recorded in r before any
-// hook runs, so that endRequest can give it back. When an object is rejected, r
-// keeps its place and its ticket, and so its turn.
+// All that r owns is recorded in r before any hook runs, so that endRequest can
+// give it back. When an object is rejected, r keeps its place and its ticket, and
+// so its turn.
 func (b *Bounded[T]) fill(r *request[T]) error {
 	for {
-		var err error
 		if r.missing() > 0 {
-			if err = b.await(r); err == nil && r.places > 0 {
-				err = b.createFor(r)
+			if err := b.await(r); err != nil {
+				return err
 			}
-		} else if o := r.takeUnchecked(); o != nil {
-			err = b.checkOne(r, o)
-		} else if o := b.takeOutdated(r); o != nil {
+		}
+		var err error
+		if r.places > 0 {
+			err = b.createFor(r)
+		} else if err = b.checkHeld(r); err == nil && r.missing() == 0 {
+			o := b.takeOutdated(r)
+			if o == nil {
+				return nil
+			}
 			err = b.reject(r, o)
-		} else {
-			return nil
 		}
 		if err != nil {
 			return err
@@ -192,8 +195,7 @@ func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
 func (b *Bounded[T]) await(r *request[T]) error {
 	start := time.Now()
 	b.mu.Lock()
-	b.join(r)
-	b.serve()
+	b.joinAndServe(r)
 	if !r.queued {
 		b.unlockAndWake()
 		return r.outcome()
@@ -248,16 +250,21 @@ func (b *Bounded[T]) createFor(r *request[T]) error {
 	return nil
 }
 
-// checkOne approves or rejects an unchecked object that was taken from r.
-func (b *Bounded[T]) checkOne(r *request[T], o *object[T]) error {
-	if b.cfg.Check != nil && r.contextEnded() {
-		r.hold(o, unchecked)
-		return r.ctx.Err() // Check would fail, and cost a sound object
+// checkHeld approves r's unchecked objects, up to the first that it rejects.
+func (b *Bounded[T]) checkHeld(r *request[T]) error {
+	for i := r.holds() - 1; i >= 0; i-- { // backwards, since takeAt moves the last
+		if r.objects[i].standing != unchecked {
+			continue
+		}
+		if b.cfg.Check != nil && r.contextEnded() {
+			return r.ctx.Err() // Check would fail, and cost a sound object
+		}
+		o := takeAt(&r.objects, i) // approve destroys it if Check panics
+		if !b.approve(r.ctx, o) {
+			return b.reject(r, o)
+		}
+		r.hold(o, checked)
 	}
-	if !b.approve(r.ctx, o) {
-		return b.reject(r, o)
-	}
-	r.hold(o, checked)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"math"
-	"slices"
 )
 
 // A getKind says how far a Get goes for an object.
@@ -104,16 +103,6 @@ func (r *request[T]) hold(o *object[T], s standing) {
 
 // takeAny takes away one of r's objects. It must have one.
 func (r *request[T]) takeAny() *object[T] { return takeLast(&r.objects) }
-
-// takeUnchecked takes away an unchecked object, or returns nil if r has none.
-func (r *request[T]) takeUnchecked() *object[T] {
-	for i, o := range slices.Backward(r.objects) {
-		if o.standing == unchecked {
-			return takeAt(&r.objects, i)
-		}
-	}
-	return nil
-}
 
 func takeLast[E any](s *[]*E) *E { return takeAt(s, len(*s)-1) }
 

@@ -42,6 +42,22 @@ import (
 // user's code and cannot be asked under a lock.
 var errContextEnded = errors.New("percore: the context has ended")
 
+// saturated reports whether requests wait, and only a Release can help them. While
+// that stays true, one more waiter or one less leaves the rules as they were, so
+// serve can be skipped: an object that has become idle since the last search is
+// about to be announced by whoever made it so.
+func (b *Bounded[T]) saturated() bool {
+	return b.queue.len > 0 && b.places >= b.max && b.queue.setAside == 0 && b.queue.tryGets == 0
+}
+
+func (b *Bounded[T]) joinAndServe(r *request[T]) {
+	onlyWaits := b.saturated() && r.kind == waitingGet && r.places == 0 && r.holds() == 0
+	b.join(r)
+	if !onlyWaits {
+		b.serve()
+	}
+}
+
 // join gets r in line, or answers it. In the same step it takes back r's empty
 // places, so that nobody behind r can get them first.
 func (b *Bounded[T]) join(r *request[T]) {
@@ -127,7 +143,10 @@ func (b *Bounded[T]) receive(o *object[T], s standing) (kept bool) {
 }
 
 func (b *Bounded[T]) receiveAndUnlock(o *object[T], s standing) (kept bool) {
-	kept = b.receive(o, s)
+	if kept = b.receive(o, s); kept && b.saturated() {
+		b.unlockAndWake() // o has gone to a waiter
+		return true
+	}
 	b.serveAndUnlock()
 	if kept {
 		b.ager.wake()

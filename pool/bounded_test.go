@@ -196,6 +196,14 @@ func TestBoundedWarmUseAllocatesNothing(t *testing.T) {
 		t.Skip("the checking builds allocate")
 	}
 	t.Run("plain", func(t *testing.T) { boundedWantNoAllocations(t, boundedConfig{Max: 2}) })
+	t.Run("many objects", func(t *testing.T) {
+		r, all := boundedStart(t, boundedConfig{Max: 500}), make([]boundedLease, 500)
+		boundedWant(t, "allocations", testing.AllocsPerRun(20, func() {
+			boundedWantErr(t, r.GetMany(t.Context(), all), nil)
+			boundedRelease(all...)
+			r.Sweep(func(*boundedObject) bool { return true })
+		}), 0)
+	})
 	t.Run("every setting", func(t *testing.T) {
 		boundedWantNoAllocations(t, boundedConfig{
 			Max: 2, IdleTimeout: time.Hour, NewTimeout: time.Hour, MaxLifetime: time.Hour, MinAlive: 1,
