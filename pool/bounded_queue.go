@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"math"
-	"slices"
 )
 
 // A getKind says how far a Get goes for an object.
@@ -49,10 +48,10 @@ type request[T any] struct {
 	places     int    // empty ones, to make objects in
 	generation uint64 // in which it was given them
 
-	ctx        context.Context
-	rejections int           // objects that it has found unfit
-	renewals   int           // fresh objects that it may still replace
-	ownWake    chan struct{} // what wake is outside testing/synctest bubbles
+	ctx              context.Context
+	rejections       int           // objects that it has found unfit
+	replacementsLeft int           // for fresh objects that expire while it collects the rest
+	ownWake          chan struct{} // what wake is outside testing/synctest bubbles
 
 	_ [56]byte // makes 256, which the allocator aligns: no two requests share a cache line
 }
@@ -104,16 +103,6 @@ func (r *request[T]) hold(o *object[T], s standing) {
 
 // takeAny takes away one of r's objects. It must have one.
 func (r *request[T]) takeAny() *object[T] { return takeLast(&r.objects) }
-
-// takeUnchecked takes away an unchecked object, or returns nil if r has none.
-func (r *request[T]) takeUnchecked() *object[T] {
-	for i, o := range slices.Backward(r.objects) {
-		if o.standing == unchecked {
-			return takeAt(&r.objects, i)
-		}
-	}
-	return nil
-}
 
 func takeLast[E any](s *[]*E) *E { return takeAt(s, len(*s)-1) }
 
@@ -197,6 +186,11 @@ func (q *requestQueue[T]) takeFromBehind() *object[T] {
 	for r.holds() == 0 {
 		r = r.next
 	}
+	return q.takeFrom(r)
+}
+
+// takeFrom takes away an object that was set aside for a queued request.
+func (q *requestQueue[T]) takeFrom(r *request[T]) *object[T] {
 	q.setAside--
 	return r.takeAny()
 }
