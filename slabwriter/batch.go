@@ -225,11 +225,14 @@ func (o *output) failSkipped(cause error) {
 
 // failBatch gives up on the batch's records. Its notices stay owed.
 func (o *output) failBatch(cause error) {
-	if b := &o.batch; b.from < b.end {
+	switch b := &o.batch; {
+	case b.from < b.end:
 		o.failSkipped(cause)
 		o.w.fail(b.slab, b.end, cause)
-	} else {
-		o.notices.skipOnce = b.slab != nil && b.notices > 0 // or one that always fails would stop the records
+	case b.slab == nil:
+		o.markLeftoversTried()
+	default:
+		o.notices.skipOnce = b.notices > 0 // or one that always fails would stop the records
 	}
 	o.endBatch()
 	o.withdrawNotices()

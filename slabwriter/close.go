@@ -53,6 +53,9 @@ func (w *Writer) drain(op operation, limit *waitLimit, cancel <-chan struct{}) (
 	defer w.recycle(r)
 	w.requestFlush(r)
 	r.upTo = position{slab: math.MaxUint64} // blocked Writes are still to come
+	if op == closeWriter && w.out.health.isDown() {
+		w.out.allowLastTry()
+	}
 	if w.await(r, limit, cancel) {
 		return first, true, r.result()
 	}

@@ -124,8 +124,7 @@ func (d *destination) writeThrough(p []byte, held *int, trustCounts bool) (n int
 // wouldBlock reports whether err is EAGAIN, fresh from a file or socket. A
 // buffer in between may keep its first error, and waiting would never end.
 func (d *destination) wouldBlock(err error) bool {
-	return errors.Is(err, errWouldBlock) && !d.buffered &&
-		(errors.As(err, new(*fs.PathError)) || errors.As(err, new(*net.OpError)))
+	return err != nil && errors.Is(err, errWouldBlock) && !d.buffered
 }
 
 func (d *destination) flush() error {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/percore/percore/slabwriter"
@@ -211,6 +212,24 @@ func TestPipeThatWouldBlockLosesNothing(t *testing.T) {
 	wantEqual(t, "records", wantInOrder(t, parse(t, <-data))[0], total)
 	errs, _ := hooks.heard()
 	wantEqual(t, "errors", len(errs)+int(w.Stats().WriteErrors), 0)
+}
+
+func TestWouldBlockIsNoFailureHoweverItIsWrapped(t *testing.T) {
+	for _, notYet := range []error{syscall.EAGAIN, os.NewSyscallError("write", syscall.EAGAIN), &net.OpError{Err: syscall.EAGAIN}} {
+		synctest.Test(t, func(t *testing.T) {
+			kept, readyAt := &sink{t: t}, time.Now().Add(3*time.Second)
+			w := open(t, writerFunc(func(p []byte) (int, error) {
+				if time.Now().Before(readyAt) {
+					return 0, notYet
+				}
+				return kept.Write(p)
+			}), slabwriter.Config{})
+			writeRecords(t, w, 0, 3)
+			wantErr(t, w.Close(), nil)
+			kept.want(records(0, 3))
+			wantEqual(t, "errors", w.Stats().WriteErrors, 0)
+		})
+	}
 }
 
 func TestUrgentWriteDoesNotWaitForAFullPipe(t *testing.T) {

@@ -113,7 +113,11 @@ func TestFailoverFromOnErrorLosesNothing(t *testing.T) {
 }
 
 func TestSyncErrorOfTheOldDestinationGoesToTheNextSync(t *testing.T) {
-	for syncErr, want := range map[error]error{errDisk: errDisk, fmt.Errorf("sync: %w", os.ErrClosed): nil} {
+	for syncErr, want := range map[error]error{
+		errDisk:                              errDisk,
+		fmt.Errorf("sync: %w", os.ErrClosed): nil,
+		errors.Join(os.ErrClosed, errDisk):   errDisk,
+	} {
 		for _, next := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Sync, (*slabwriter.Writer).Close} {
 			w := open(t, &sink{t: t, onSync: func() error { return syncErr }}, slabwriter.Config{})
 			write(t, w, record(0))
@@ -250,4 +254,59 @@ func TestCallThatExitsIsNotRepeated(t *testing.T) {
 	inspect(t, w.Close())
 	dst.want(slices.Concat(record(0), record(2)))
 	wantCounts(t, w, 2, 0, 1)
+}
+
+// A Flush that has used up StallTimeout on retries has not shown that calls hang.
+func TestFailoverAfterAStalledFlushLosesNothing(t *testing.T) {
+	for _, pause := range []time.Duration{0, 30 * time.Millisecond, 60 * time.Millisecond, 90 * time.Millisecond, 120 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			old := &sink{t: t, onWrite: func(int, []byte) (int, error) { time.Sleep(50 * time.Millisecond); return 0, errDisk }}
+			next := &sink{t: t}
+			w := open(t, old, slabwriter.Config{RetryFor: time.Hour})
+			writeRecords(t, w, 0, 100)
+			wantErr(t, w.Flush(), slabwriter.ErrStalled)
+			advance(pause) // to meet the output in a call, and between two
+			wantErr(t, w.SetDestination(next), errDisk)
+			wantErr(t, w.Close(), nil)
+			next.want(records(0, 100))
+		})
+	}
+}
+
+func TestStallsDoNotAddUpOnADestinationThatFailsAndThenHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old := &sink{t: t, onWrite: func(call int, _ []byte) (int, error) {
+			if call > 0 {
+				<-t.Context().Done()
+			}
+			return 0, errDisk
+		}}
+		w := open(t, old, slabwriter.Config{})
+		write(t, w, record(0))
+		wantErr(t, w.Flush(), slabwriter.ErrStalled)
+		wantTakes(t, 0, func() { wantErr(t, w.SetDestination(io.Discard), slabwriter.ErrStalled) })
+	})
+}
+
+// A file reports a failed write-back to one fsync only.
+func TestLateSyncErrorOfAnOwnedDestinationGoesToTheNextSync(t *testing.T) {
+	for _, call := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Sync, (*slabwriter.Writer).Reopen} {
+		synctest.Test(t, func(t *testing.T) {
+			var failed bool
+			r := &remote{t: t, onSync: func() error {
+				if failed {
+					return nil
+				}
+				failed = true
+				time.Sleep(10 * time.Second)
+				return errDisk
+			}}
+			w := own(t, r.open, slabwriter.Config{})
+			write(t, w, record(0))
+			wantErr(t, call(w), slabwriter.ErrStalled)
+			advance(time.Minute)
+			wantErr(t, w.Sync(), errDisk)
+			wantErr(t, w.Sync(), nil)
+		})
+	}
 }

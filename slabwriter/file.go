@@ -40,6 +40,7 @@ func openLogPath(path string) (*logFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("slabwriter: %w", err)
 	}
+	file.inUse = true
 	return file, nil
 }
 
@@ -50,6 +51,7 @@ type logFile struct {
 	file *os.File
 	info fs.FileInfo // as it was when opened
 
+	inUse     bool // the output has taken it; one that opened too late is only closed
 	continues bool // it is the file that was closed last, and nobody has changed it
 	midLine   bool // it does not end in a newline, and has had no record yet
 	midRecord bool // the last write was cut, so the rest must go to this file
@@ -155,6 +157,7 @@ func (f *logFile) followPath() error {
 	}
 	f.at.unsynced = cmp.Or(f.at.unsynced, errors.Join(syncError(f.file, f.file.Sync()), f.file.Close()))
 	*f = *next
+	f.inUse = true
 	return nil
 }
 
@@ -173,6 +176,8 @@ func (f *logFile) Sync() error {
 }
 
 func (f *logFile) Close() error {
-	f.remember()
+	if f.inUse {
+		f.remember()
+	}
 	return f.file.Close()
 }

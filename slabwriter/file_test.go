@@ -3,6 +3,7 @@
 package slabwriter_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -156,4 +157,18 @@ func TestWritersOnOneFileAppend(t *testing.T) {
 		write(t, w.Urgent(), record(i))
 	}
 	wantFile(t, path, records(0, 6))
+}
+
+// With this StallTimeout every open is too late, so each file is closed in the
+// background while the next is opened. The race detector checks that they share nothing.
+func TestFilesThatOpenTooLateAreOnlyClosed(t *testing.T) {
+	path := logPath(t)
+	w := ownFile(t, path, slabwriter.Config{StallTimeout: 1, RetryFor: -1, FlushInterval: 1})
+	eventually(t, "many opens have failed", func() bool {
+		_ = w.Reopen()
+		write(t, w, record(0))
+		return w.Stats().Failed >= 50
+	})
+	wantErr(t, w.Shutdown(t.Context()), context.DeadlineExceeded)
+	eventually(t, "the last open can create nothing", func() bool { return os.RemoveAll(filepath.Dir(path)) == nil })
 }

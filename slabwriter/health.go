@@ -25,7 +25,8 @@ import (
 //
 //	from                to          when
 //	any                 healthy     a write succeeds; for datagrams, see goodDatagram
-//	healthy             faltering   a write fails in a way that rules out a retry
+//	healthy             faltering   a write fails in a way that rules out a retry,
+//	                                or the Flush of an owned destination fails
 //	healthy, faltering  retrying    any other try fails
 //	retrying            exhausted   a try fails RetryFor after the first did
 //	retrying            down        a second has passed since the first did

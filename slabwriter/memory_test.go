@@ -103,8 +103,6 @@ func TestHeapBoundHoldsAtTheExtremes(t *testing.T) {
 			limit := c.cfg.MaxBytes + c.cfg.MaxBytes/100 + 160<<10
 			if _, used := fillAndDrain(t, c.cfg, c.sizes...); used > limit {
 				t.Errorf("%+v with records of %v: %d bytes in use, want at most %d", c.cfg, c.sizes, used, limit)
-			} else {
-				t.Logf("%d bytes to spare", limit-used)
 			}
 		})
 	}
@@ -116,8 +114,6 @@ func TestHeaderSizeCoversASlabsHeader(t *testing.T) {
 		slabs, bytes := w.Slabs()
 		if header := (used - bytes) / slabs; header > slabwriter.HeaderSize || header < slabwriter.HeaderSize/2 {
 			t.Errorf("a header takes %d bytes, and is counted as %d", header, slabwriter.HeaderSize)
-		} else {
-			t.Logf("a header takes %d bytes", header)
 		}
 	})
 }
@@ -137,8 +133,6 @@ func TestSlabsForLongRecordsAreReused(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 6*maxBytes {
 		t.Errorf("allocated %d MiB", allocated>>20)
-	} else {
-		t.Logf("allocated %d MiB", allocated>>20)
 	}
 }
 

@@ -103,6 +103,7 @@ func (w *Writer) Reopen() error {
 	r := w.newWaiter(reopen, nil)
 	defer w.recycle(r)
 	w.requestFlush(r)
+	w.out.allowLastTry()
 	if !w.await(r, &w.stall, nil) {
 		return join(w.out.health.cause, ErrStalled)
 	}

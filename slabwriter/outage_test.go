@@ -313,3 +313,52 @@ func TestRefusedNoticeDoesNotBlockRecords(t *testing.T) {
 		wantErr(t, w.Close(), nil)
 	})
 }
+
+func TestLastTryIsMadeAfterAStalledFlush(t *testing.T) {
+	for _, last := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Close, (*slabwriter.Writer).Reopen} {
+		inEachOutage(t, func(t *testing.T, r *remote, _ error) {
+			w := own(t, r.open, slabwriter.Config{StallTimeout: 200 * time.Millisecond})
+			write(t, w, record(0))
+			wantErr(t, w.Flush(), slabwriter.ErrStalled)
+			advance(time.Minute + time.Second/2)
+			r.onOpen = func(context.Context, int) error { time.Sleep(time.Millisecond); return nil }
+			r.heal()
+			wantErr(t, last(w), nil)
+			wantErr(t, w.Close(), nil)
+			r.want(record(0))
+		})
+	}
+}
+
+// The next record proves the refused ones bad only if it is taken right afterwards.
+func TestRefusalsBeforeAFailedOpenCondemnNoRecord(t *testing.T) {
+	for refusals := range 20 {
+		synctest.Test(t, func(t *testing.T) {
+			r := refusing(t)
+			r.onOpen = func(_ context.Context, n int) error {
+				if n != refusals {
+					return nil
+				}
+				r.heal()
+				return errUnreachable
+			}
+			w := own(t, r.open, slabwriter.Config{})
+			writeRecords(t, w, 0, 8)
+			wantErr(t, w.Shutdown(t.Context()), nil)
+			r.want(records(0, 8))
+		})
+	}
+}
+
+// The Writer closes that destination, so no later Flush can save what it held.
+func TestFailedFlushOfAnOwnedBufferIsALoss(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := &remote{t: t, onFlush: func() error { return errDisk }}
+		var hooks observer
+		w := own(t, r.open, hooks.watch(slabwriter.Config{}))
+		wantErr(t, <-startWrite(w.Urgent(), record(0)), errDisk)
+		wantErr(t, w.Close(), errDisk)
+		hooks.wantOneOutage(t, errDisk, 0)
+		r.wantAllClosed()
+	})
+}

@@ -56,6 +56,7 @@ type output struct {
 	scratch []byte // for a batch that is not sent straight from its slab
 	round   round
 
+	triedAt     time.Time // when the last call or opening began
 	commitPause time.Duration
 	lender      *waiter // whose memory an abandoned call reads
 }
@@ -105,7 +106,7 @@ func (o *output) step() {
 		} else {
 			o.startBatch()
 		}
-	case o.health.state == healthy && o.owesNotice():
+	case o.owesNotice() && o.seemsToWork():
 		o.startBatchWithoutRecords()
 	default:
 		o.awaitFreshTry()
@@ -114,6 +115,17 @@ func (o *output) step() {
 		}
 		o.rest(0)
 	}
+}
+
+// seemsToWork reports whether a call is worth making for a notice alone: the last one
+// succeeded, or there is a new destination and its forerunners have not refused
+// every call.
+func (o *output) seemsToWork() bool {
+	if o.health.state == healthy {
+		return true
+	}
+	isNew := o.source != nil && o.dst != nil && !o.dst.used && !o.dst.datagrams
+	return isNew && o.source.split.refusals < refusalsBeforeSplit
 }
 
 // headDueIn returns how much longer the first slab may gather records.
@@ -140,7 +152,7 @@ func (o *output) awaitCommits(s *slab) bool {
 // call runs a method of the destination without the mutex. Unless the output is
 // retired meanwhile, it passes the result to then, however the method ends.
 func (o *output) call(method func() error, then func(error)) {
-	o.phase = calling
+	o.phase, o.triedAt = calling, time.Now()
 	o.armWatchdog()
 	o.runUnlocked(method, func(err error) { then(o.disarmWatchdog(err)) })
 }
@@ -170,12 +182,6 @@ func (o *output) retire(cause error) {
 	o.interrupt()
 	o.health.stopAlarm()
 	o.watchdog.stop()
-	for r := w.flushes.head; r != nil; r = r.behind {
-		if r.serving && o.phase == calling {
-			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
-		}
-		r.serving = false
-	}
 	switch b := &o.batch; {
 	case b.inCall:
 		if s := b.slab; s != nil {
@@ -189,6 +195,12 @@ func (o *output) retire(cause error) {
 		o.endBatch()
 	}
 	o.withdrawNotices()
+	for r := w.flushes.head; r != nil; r = r.behind {
+		if r.serving && o.phase == calling {
+			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
+		}
+		r.serving, r.triedLeftovers = false, false
+	}
 	if o.source != nil {
 		o.source.abandonOpening()
 	}

@@ -22,9 +22,9 @@ type remote struct {
 	unreachable atomic.Bool // opens fail with errUnreachable
 	refusing    atomic.Bool // writes fail with errDisk
 	// Optional. Opens and connections are numbered from 0.
-	onOpen          func(ctx context.Context, n int) error
-	onWrite         func(connection int, p []byte) (int, error)
-	onSync, onClose func() error
+	onOpen                   func(ctx context.Context, n int) error
+	onWrite                  func(connection int, p []byte) (int, error)
+	onFlush, onSync, onClose func() error
 
 	mu          sync.Mutex
 	openedAt    []time.Time
@@ -54,7 +54,7 @@ func (r *remote) open(ctx context.Context) (io.WriteCloser, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	number := len(r.connections)
-	s := &sink{t: r.t, onSync: r.onSync, onWrite: func(_ int, p []byte) (int, error) {
+	s := &sink{t: r.t, onFlush: r.onFlush, onSync: r.onSync, onWrite: func(_ int, p []byte) (int, error) {
 		switch {
 		case r.refusing.Load():
 			return 0, errDisk

@@ -1,9 +1,6 @@
 package slabwriter
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
 // A round answers the flushes that the output has reached, with one call each of
 // the destination's Flush, Sync and Close for them all. It goes through these
@@ -20,7 +17,8 @@ const (
 
 type round struct {
 	stage       stage
-	sync, close bool
+	sync, close bool // which calls are wanted
+	reopen      bool // the close is for a Reopen
 
 	// failure is set when the round leaves a failing destination for the next one,
 	// without having reached the flushes.
@@ -41,13 +39,14 @@ func (o *output) startRound() {
 		o.sleep(wait)
 		return
 	}
-	// Leftovers get one try, however many more appear meanwhile.
+	// Leftovers are what is still owed when the records have gone: the rest of a
+	// torn one, and notices. A flush waits for one call of them, or it might wait
+	// for as long as producers shed. Once the Writer is closed no more can appear,
+	// so then they go on until a try fails.
 	noticeIsDue := o.owesNotice() && (!o.health.doubtsCollector() || w.closed.Load())
 	if !w.flushes.head.triedLeftovers && (len(o.torn) > 0 || noticeIsDue) {
-		if o.startBatchWithoutRecords() {
-			for r := w.flushes.head; o.reached(r); r = r.behind {
-				r.triedLeftovers = true
-			}
+		if o.startBatchWithoutRecords() && o.dst != nil && !w.closed.Load() {
+			o.markLeftoversTried()
 		}
 		return
 	}
@@ -58,9 +57,17 @@ func (o *output) startRound() {
 		}
 		r.serving = true
 		o.round.sync = o.round.sync || r.op.syncs()
-		if o.round.close = r.op.leaves(); o.round.close {
+		if r.op.leaves() {
+			o.round.close, o.round.reopen = true, r.op == reopen
 			break // those behind it are for the next destination
 		}
+	}
+}
+
+// markLeftoversTried lets the flushes that have been reached go on without them.
+func (o *output) markLeftoversTried() {
+	for r := o.w.flushes.head; o.reached(r); r = r.behind {
+		r.triedLeftovers = true
 	}
 }
 
@@ -81,8 +88,14 @@ func (o *output) continueRound() {
 	case dst == nil:
 	case stage == flushing && dst.buffered && !dst.broken:
 		o.call(dst.flush, func(err error) {
-			rd.flushErr, dst.broken = err, dst.broken || err != nil && o.source != nil
+			rd.flushErr = err
 			o.noteProgress(err)
+			if err != nil && o.source != nil {
+				// It is replaced like any that fails, and its buffer goes with it.
+				dst.broken = true
+				o.falter(err)
+				o.w.lose(err)
+			}
 		})
 	case stage == syncing && rd.sync:
 		o.call(dst.sync, func(err error) {
@@ -110,6 +123,14 @@ func (o *output) answer() {
 	}
 	// A Sync vouches for destinations that were left since the last one, too.
 	syncErr := join(join(rd.flushErr, rd.syncErr), w.unsynced)
+	if o.source != nil {
+		// Whoever asked may have given up, a file reports such an error only once,
+		// and the program has no other way to this one.
+		w.deferToNextSync(rd.syncErr)
+	}
+	if rd.reopen {
+		w.deferToNextSync(rd.closeErr)
+	}
 	for r := w.flushes.head; r != nil && r.serving; r = w.flushes.head {
 		switch r.op {
 		case flush, urgentFlush:
@@ -123,7 +144,6 @@ func (o *output) answer() {
 			w.unsynced = nil
 			w.report(r, syncErr)
 		case reopen:
-			w.deferToNextSync(join(join(rd.flushErr, rd.syncErr), rd.closeErr))
 			r.leave()
 			if o.source == nil {
 				r.finish(errNotOwned)
@@ -156,10 +176,10 @@ func (o *output) answerAfterFailure(rd round) {
 	w.switchOutput(switcher.next)
 }
 
-// deferToNextSync keeps an error from a destination that is being left. If the
-// program has closed that one already, there was nothing to sync.
+// deferToNextSync keeps an error for the next Sync or Close. If the program has
+// closed the destination already, there was nothing to sync.
 func (w *Writer) deferToNextSync(err error) {
-	if err != nil && w.unsynced == nil && !errors.Is(err, os.ErrClosed) {
+	if err != nil && w.unsynced == nil && !onlySays(err, []error{os.ErrClosed}) {
 		w.unsynced = err
 	}
 }

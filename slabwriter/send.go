@@ -1,6 +1,7 @@
 package slabwriter
 
 import (
+	"context"
 	"errors"
 	"time"
 )
@@ -50,6 +51,19 @@ func (o *output) pauseLeft() time.Duration {
 
 func (o *output) onlyLeftoversDelayAFlush() bool {
 	return o.batch.from == o.batch.end && o.reached(o.w.flushes.head)
+}
+
+// allowLastTry is for a caller that is promised one more try of a failing
+// destination. If StallTimeout was used up on tries that failed promptly, giving up
+// at once would abandon that try, and its records, for nothing.
+func (o *output) allowLastTry() {
+	cause := o.health.cause
+	isTrying := o.phase == calling || o.source != nil && o.source.isOpening()
+	hangs := isTrying && time.Since(o.triedAt) >= o.w.cfg.StallTimeout/2 ||
+		errors.Is(cause, ErrStalled) || errors.Is(cause, context.DeadlineExceeded)
+	if cause != nil && !hangs {
+		o.w.stall.spent = false
+	}
 }
 
 // write makes one call. Nothing may follow half a record, so the rest of a torn

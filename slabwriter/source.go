@@ -56,7 +56,8 @@ func (o *output) startOpening() {
 		o.openFailed(s.opening.timedOut()) // and it has still not returned
 		return
 	}
-	op := &opening{startedAt: time.Now(), limit: w.cfg.StallTimeout}
+	o.triedAt = time.Now()
+	op := &opening{startedAt: o.triedAt, limit: w.cfg.StallTimeout}
 	ctx, cancel := context.WithCancel(context.Background())
 	s.opening, op.cancel = op, cancel
 	go func() {
@@ -170,9 +171,11 @@ func (o *output) opened(dst *destination) {
 		o.reopened()
 		o.w.reopens.finishAll(nil)
 	}
-	if f, ok := dst.w.(*logFile); ok && f.continues && (o.batch.cut > 0 || len(o.torn) > 0) {
-		f.midRecord = true
-		return
+	if f, ok := dst.w.(*logFile); ok {
+		f.inUse = true
+		if f.midRecord = f.continues && (o.batch.cut > 0 || len(o.torn) > 0); f.midRecord {
+			return
+		}
 	}
 	// A record that was cut starts again, in a batch made for this destination.
 	o.batch.cut, o.torn = 0, nil
@@ -182,6 +185,7 @@ func (o *output) opened(dst *destination) {
 func (o *output) openFailed(err error) {
 	w := o.w
 	w.reopens.finishAll(err)
+	o.source.split.probeAfter = nil // a probe that is taken now would show only that the outage is over
 	if !o.batch.active && w.queue.head != nil && w.queue.sealed > 0 && w.queue.head.complete() {
 		o.startBatch()
 	}

@@ -30,6 +30,7 @@ func (w *Writer) SetDestination(dst io.Writer) error {
 	defer w.recycle(r)
 	r.next = next
 	w.requestFlush(r)
+	w.out.allowLastTry()
 	if w.await(r, &w.stall, nil) {
 		return r.result()
 	}

@@ -60,7 +60,7 @@ type Writer struct {
 
 	gaps     gaps
 	lost     *lossError // why records failed, until a flush has said so
-	unsynced error      // from a destination that was left, until a Sync has said so
+	unsynced error      // why a destination could not be synced, until a Sync has said so
 	stats    Stats      // without the records in the queue
 }
 
