@@ -182,9 +182,9 @@ func (o *output) recordsBeforeNotice() int {
 	return o.batch.end
 }
 
-// took counts what the destination has whole, now that it has n more bytes. It
+// countTaken counts what the destination has whole, now that it has n more bytes. It
 // reports whether that includes a record.
-func (o *output) took(n int) (anyRecord bool) {
+func (o *output) countTaken(n int) (anyRecord bool) {
 	w, b := o.w, &o.batch
 	b.cut += n
 	advance := func(size int) { b.data, b.cut = b.data[size:], b.cut-size }
@@ -247,15 +247,15 @@ func (o *output) endBatch() {
 	case b.cut+b.held == 0 || o.retired:
 	case b.held > 0:
 		// Its buffer may end anywhere, so it is owed the rest of the batch.
-		o.torn = bytes.Clone(b.data[b.cut+b.held:])
+		o.torn, o.tornGap = bytes.Clone(b.data[b.cut+b.held:]), gap{}
 		for range b.notices {
 			defer o.notices.removeFirst()
 		}
 	case b.from < o.recordsBeforeNotice():
-		o.torn = bytes.Clone(b.data[b.cut:b.slab.size(b.from, b.from+1)])
+		o.torn, o.tornGap = bytes.Clone(b.data[b.cut:b.slab.size(b.from, b.from+1)]), gap{}
 	default:
 		defer o.notices.removeFirst()
-		o.torn = bytes.Clone(b.data[b.cut:o.notices.list[0].size])
+		o.torn, o.tornGap = bytes.Clone(b.data[b.cut:o.notices.list[0].size]), o.notices.list[0].gap
 	}
 	s := b.slab
 	if b.shifted && s.settled < b.end {
@@ -265,4 +265,13 @@ func (o *output) endBatch() {
 	if s != nil && s.settled == s.records() {
 		o.w.dequeue(s)
 	}
+}
+
+// abandonTorn is for leaving a destination that is owed the rest of a record. If
+// that was a notice, the next destination is owed all of it.
+func (o *output) abandonTorn() {
+	if len(o.torn) > 0 && o.tornGap.records > 0 {
+		o.w.gaps.add(o.tornGap.at, o.tornGap.records)
+	}
+	o.torn = nil
 }

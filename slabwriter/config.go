@@ -98,10 +98,10 @@ type Config struct {
 	// the file goes to OnError.
 	Journal string
 
-	// OnError is called with the first of a run of failed writes to the
-	// destination, and OnRecover at the next write that succeeds. They run in
-	// order on a goroutine of their own, so they may block or use the Writer,
-	// even when it is full. A panic in them is recovered.
+	// OnError is called with the first of a run of failures to write to the
+	// destination or to open it, and OnRecover at the next write that succeeds.
+	// They run in order on a goroutine of their own, so they may block or use the
+	// Writer, even when it is full. A panic in them is recovered.
 	OnError   func(error)
 	OnRecover func()
 

@@ -150,6 +150,13 @@ func TestOpenFileStaysWhenTheProgramChangesDirectory(t *testing.T) {
 	wantFile(t, path, record(0))
 }
 
+func TestOpenFileReportsNoErrorForADeviceThatCannotSync(t *testing.T) {
+	w := ownFile(t, os.DevNull, slabwriter.Config{StallTimeout: -1})
+	write(t, w, record(0))
+	wantErr(t, errors.Join(w.Sync(), w.Reopen(), w.Close()), nil)
+	wantCounts(t, w, 1, 0, 0)
+}
+
 func TestWritersOnOneFileAppend(t *testing.T) {
 	path := logPath(t)
 	cfg := slabwriter.Config{StallTimeout: -1}

@@ -20,8 +20,8 @@ import (
 //	givenUp     the Writer stops as soon as the       (none is made)
 //	            failed destination is closed
 //
-// A Writer has exhausted or else the three states after it, never both. It has the
-// latter if it owns its destination and RetryFor is not set.
+// A Writer that owns its destination, and has no RetryFor set, goes from retrying
+// to down. Any other goes to exhausted, and never reaches the last three states.
 //
 //	from                to          when
 //	any                 healthy     a write succeeds; for datagrams, see goodDatagram
@@ -30,7 +30,8 @@ import (
 //	healthy, faltering  retrying    any other try fails
 //	retrying            exhausted   a try fails RetryFor after the first did
 //	retrying            down        a second has passed since the first did
-//	retrying, exhausted faltering   a write fails, but has made progress
+//	any but givenUp     faltering   a write fails but has made progress, or
+//	                                a datagram fails
 //	exhausted           faltering   the output has been idle for RetryFor
 //	down                retrying    nothing is queued, or a Reopen has succeeded
 //	down                lastChance  Close is waiting, and no try is under way
@@ -40,9 +41,10 @@ import (
 //
 //   - cause is nil exactly in the healthy state.
 //   - OnError is called on leaving healthy, and OnRecover on returning to it.
-//   - Only the output's own goroutine changes the state, but for the two
-//     changes that time brings about. Those happen in output.alarmRang, because
-//     the goroutine may be in a call that hangs.
+//   - The two changes that time alone brings about, to down and the datagrams'
+//     recovery, happen in output.alarmRang, because the output's goroutine may be
+//     in a call that hangs.
+//   - A new destination from SetDestination gets a new output, which is healthy.
 //   - From down onwards, no Write waits for room and no Flush, Sync or
 //     Urgent write waits for output.
 type state uint8
@@ -80,14 +82,14 @@ type health struct {
 	state state
 	cause error     // of the last try that failed
 	since time.Time // when the outage began
-	// idleSince is when the output first rested after the last try that failed. A
+	// idleSince is when the output first went idle after the last try that failed. A
 	// flush that has nothing to deliver wakes it, but does not end the idle spell.
 	idleSince time.Time
 
 	pause   time.Duration // the last one; they double
 	nextTry time.Time     // zero: at once
 
-	doubts int // good datagrams that recovery still needs
+	goodDatagramsNeeded int // in a row, before the quiet spell that ends in recovery
 
 	alarm   *time.Timer
 	alarmAt time.Time // zero while the alarm is off
@@ -97,7 +99,9 @@ func (h *health) isDown() bool { return h.state >= down }
 
 // doubtsCollector reports whether a datagram would probably vanish, even if it got
 // no error. A drop notice is held back meanwhile.
-func (h *health) doubtsCollector() bool { return h.doubts > 0 && !errors.Is(h.cause, errTooLong) }
+func (h *health) doubtsCollector() bool {
+	return h.goodDatagramsNeeded > 0 && !errors.Is(h.cause, errTooLong)
+}
 
 // lengthenPause doubles the pause, and schedules the next try after it.
 func (h *health) lengthenPause(shortest, longest time.Duration) {
@@ -115,8 +119,8 @@ func (h *health) stopAlarm() {
 // outlastsOutages reports whether the output has the state down, not exhausted.
 func (o *output) outlastsOutages() bool { return o.source != nil && !o.w.retryForIsSet }
 
-// recover is the transition to healthy.
-func (o *output) recover() {
+// becomeHealthy ends an outage with a recovery.
+func (o *output) becomeHealthy() {
 	h := &o.health
 	h.stopAlarm()
 	*h = health{alarm: h.alarm}
@@ -133,8 +137,8 @@ func (o *output) falter(cause error) {
 	h.cause, h.idleSince = cause, time.Time{}
 }
 
-// renew ends an outage without a recovery: the next failure starts a new one.
-func (o *output) renew() {
+// resetOutage ends an outage without a recovery: the next failure starts a new one.
+func (o *output) resetOutage() {
 	h := &o.health
 	if h.state != healthy {
 		h.state = faltering
@@ -176,8 +180,8 @@ func (o *output) badDatagram(cause error, tooLong bool) {
 	h := &o.health
 	h.state = faltering
 	h.stopAlarm()
-	if h.doubts = max(h.doubts, 1); !tooLong {
-		h.doubts = datagramsToRecover
+	if h.goodDatagramsNeeded = max(h.goodDatagramsNeeded, 1); !tooLong {
+		h.goodDatagramsNeeded = datagramsToRecover
 	}
 }
 
@@ -185,14 +189,14 @@ func (o *output) badDatagram(cause error, tooLong bool) {
 // enough have. So a collector that is down is one outage, not one a record.
 func (o *output) goodDatagram() {
 	h := &o.health
-	if h.doubts == 0 && h.state != faltering {
-		o.recover()
+	if h.goodDatagramsNeeded == 0 && h.state != faltering {
+		o.becomeHealthy()
 		return
 	}
 	if h.state != faltering {
-		o.renew()
+		o.resetOutage()
 	}
-	if h.doubts = max(0, h.doubts-1); h.doubts == 0 && h.alarmAt.IsZero() {
+	if h.goodDatagramsNeeded = max(0, h.goodDatagramsNeeded-1); h.goodDatagramsNeeded == 0 && h.alarmAt.IsZero() {
 		o.setAlarm(datagramQuietSpell)
 	}
 }
@@ -225,7 +229,7 @@ func (o *output) renewIfIdle() {
 	h := &o.health
 	isUsed := (h.state == retrying || h.state == exhausted) && !o.outlastsOutages()
 	if isUsed && time.Since(h.idleSince) >= o.w.cfg.RetryFor {
-		o.renew()
+		o.resetOutage()
 	}
 }
 
@@ -248,7 +252,7 @@ func (o *output) alarmRang() {
 	}
 	h.alarmAt = time.Time{}
 	if h.state == faltering {
-		o.recover()
+		o.becomeHealthy()
 		return
 	}
 	h.state = down

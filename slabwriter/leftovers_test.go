@@ -57,6 +57,32 @@ func TestNoticeOutlivesItsConnection(t *testing.T) {
 	})
 }
 
+func TestNoticeThatWasCutStartsAgainInTheNextDestination(t *testing.T) {
+	cfg := tenRecords(slabwriter.Config{DropWhenFull: true, DropNotice: notice, RetryFor: -1})
+	cutFirst := func(n int, p []byte) (int, error) {
+		if n == 0 {
+			return 3, errDisk
+		}
+		return len(p), nil
+	}
+	synctest.Test(t, func(t *testing.T) {
+		r := &remote{t: t, onWrite: cutFirst}
+		w := own(t, r.open, cfg)
+		wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
+		wantErr(t, w.Close(), nil)
+		r.want(notice([]byte("dro"), 1))
+	})
+	synctest.Test(t, func(t *testing.T) {
+		old, _ := cutAt(t, 3)
+		next := &sink{t: t}
+		w := open(t, old, cfg)
+		wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
+		wantErr(t, w.SetDestination(next), errDisk)
+		wantErr(t, w.Close(), nil)
+		next.want(notice(nil, 1))
+	})
+}
+
 func TestNoticeThatIsAlwaysRefusedIsNoEndlessOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := picky(t, recordSize, recordSize)

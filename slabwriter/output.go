@@ -53,6 +53,7 @@ type output struct {
 	batch   batch
 	notices notices
 	torn    []byte // the rest of a record that was cut and then given up on
+	tornGap gap    // what that marked, if it was a notice
 	scratch []byte // for a batch that is not sent straight from its slab
 	round   round
 
@@ -102,7 +103,7 @@ func (o *output) step() {
 		o.startRound()
 	case w.queue.head != nil:
 		if wait := o.headDueIn(); wait > 0 {
-			o.rest(wait)
+			o.idle(wait)
 		} else {
 			o.startBatch()
 		}
@@ -113,7 +114,7 @@ func (o *output) step() {
 		if cap(o.scratch) > maxIdleScratch {
 			o.scratch = nil
 		}
-		o.rest(0)
+		o.idle(0)
 	}
 }
 
@@ -195,6 +196,7 @@ func (o *output) retire(cause error) {
 		o.endBatch()
 	}
 	o.withdrawNotices()
+	o.abandonTorn()
 	for r := w.flushes.head; r != nil; r = r.behind {
 		if r.serving && o.phase == calling {
 			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
@@ -219,9 +221,9 @@ func (o *output) cleanUp() {
 	}
 }
 
-// rest sleeps for lack of work.
-func (o *output) rest(d time.Duration) {
-	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
+// idle sleeps for lack of work. So nothing is stuck, and waits start afresh.
+func (o *output) idle(d time.Duration) {
+	o.w.block.spent, o.w.stall.spent = false, false
 	o.w.shedding.stop()
 	if o.health.state == healthy {
 		o.sleep(d)

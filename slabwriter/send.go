@@ -49,6 +49,8 @@ func (o *output) pauseLeft() time.Duration {
 	return time.Until(h.nextTry)
 }
 
+// onlyLeftoversDelayAFlush reports whether a flush has all its records settled, and
+// waits for a batch that has none; see startRound.
 func (o *output) onlyLeftoversDelayAFlush() bool {
 	return o.batch.from == o.batch.end && o.reached(o.w.flushes.head)
 }
@@ -90,7 +92,7 @@ func (o *output) write() {
 		if o.source == nil { // an owned destination's buffer goes with it
 			b.held = held
 		}
-		if o.wrote(p, n, result, err); o.health.isDown() {
+		if o.afterWrite(p, n, result, err); o.health.isDown() {
 			w.releaseWaiters(o.health.cause) // the call may have kept its own lender waiting
 		} else {
 			w.admit()
@@ -98,13 +100,13 @@ func (o *output) write() {
 	})
 }
 
-// wrote acts on the result of a call.
-func (o *output) wrote(p []byte, n int, result outcome, err error) {
+// afterWrite acts on the result of a call.
+func (o *output) afterWrite(p []byte, n int, result outcome, err error) {
 	w, b, dst := o.w, &o.batch, o.dst
 	progress, fresh := n > 0, !dst.used
 	if !b.inCall {
 		o.torn = o.torn[n:]
-	} else if tookRecord := o.took(n); o.source != nil && err != nil {
+	} else if tookRecord := o.countTaken(n); o.source != nil && err != nil {
 		// The next destination starts the record again, so a part is no gain.
 		progress = tookRecord
 	}
@@ -117,7 +119,7 @@ func (o *output) wrote(p []byte, n int, result outcome, err error) {
 		o.source.split.observe(len(p), n, result, fresh)
 	}
 	if err == nil {
-		o.wroteWithoutError(result, progress)
+		o.afterGoodWrite(result, progress)
 		return
 	}
 	w.stats.WriteErrors++
@@ -128,10 +130,10 @@ func (o *output) wrote(p []byte, n int, result outcome, err error) {
 		dst.broken = o.source != nil
 	}
 	if progress && result != bounced {
-		o.renew()
+		o.resetOutage()
 	}
 	switch {
-	case n == len(p) && len(b.data) == 0:
+	case n == len(p) && len(b.data) == 0: // it took everything all the same
 		o.falter(err)
 		o.endBatch()
 	case result == refused:
@@ -153,7 +155,7 @@ func (o *output) wrote(p []byte, n int, result outcome, err error) {
 	}
 }
 
-func (o *output) wroteWithoutError(result outcome, progress bool) {
+func (o *output) afterGoodWrite(result outcome, progress bool) {
 	h := &o.health
 	switch {
 	case result == notYet && progress:
@@ -164,7 +166,7 @@ func (o *output) wroteWithoutError(result outcome, progress bool) {
 	case o.dst.datagrams && h.state != healthy:
 		o.goodDatagram()
 	default:
-		o.recover()
+		o.becomeHealthy()
 	}
 	if len(o.batch.data) == 0 && len(o.torn) == 0 {
 		o.endBatch()
@@ -185,8 +187,9 @@ func (o *output) datagramBounced(err error) {
 }
 
 // retryOrGiveUp decides the fate of a batch after a try that failed, but may be
-// repeated.
-func (o *output) retryOrGiveUp(cause error, wasFailing, hurry bool) {
+// repeated. wasFailing says that the try before it failed too, and tookSome that
+// this one made progress, so that the next needs no pause.
+func (o *output) retryOrGiveUp(cause error, wasFailing, tookSome bool) {
 	w, h := o.w, &o.health
 	again := o.tryFailed(cause)
 	switch {
@@ -195,10 +198,10 @@ func (o *output) retryOrGiveUp(cause error, wasFailing, hurry bool) {
 	case !again || o.onlyLeftoversDelayAFlush():
 		o.failBatch(cause)
 	case o.dst != nil && o.source != nil && o.narrowDown(cause):
-		h.pause, h.nextTry = h.pause/2, time.Time{}
+		h.pause, h.nextTry = h.pause/2, time.Time{} // no pause now, and no longer one for it later
 	case h.state == lastChance:
 		h.state = givenUp
-	case hurry:
+	case tookSome:
 		h.nextTry = time.Time{}
 	}
 }

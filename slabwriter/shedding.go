@@ -33,6 +33,10 @@ type shedding struct {
 	counters []shedCounter // a power of two of them; none unless the Writer sheds
 	shortest atomic.Int64  // the shortest record that is shed; 0 while stopped
 	dropped  func(records uint64)
+
+	// sharesCores is set if there are more processors than cores. The output may then
+	// have a processor, and still wait for a producer's thread to leave a core.
+	sharesCores bool
 }
 
 type shedCounter struct {
@@ -90,8 +94,12 @@ func (s *shedding) stop() {
 // would otherwise keep it in the scheduler's queue for many time slices, and
 // shed what the destination could have taken.
 func (s *shedding) yield(id int) {
-	if n := s.counter(id).yields.Add(1); n <= eagerYields || n%lateYieldsEvery == 0 {
+	n := s.counter(id).yields.Add(1)
+	if n <= eagerYields || n%lateYieldsEvery == 0 {
 		runtime.Gosched()
+	}
+	if s.sharesCores && n%lateYieldsEvery == 0 {
+		yieldThread()
 	}
 }
 

@@ -49,6 +49,36 @@ func TestBusyProducersDoNotStarveTheOutput(t *testing.T) {
 	}
 }
 
+// Producers are faster than this destination, so in either mode it should never
+// wait for them.
+func TestDropModeDeliversAsMuchAsBlockingMode(t *testing.T) {
+	delivered := func(cfg slabwriter.Config) (written uint64) {
+		synctest.Test(t, func(t *testing.T) {
+			w := open(t, writerFunc(func(p []byte) (int, error) { time.Sleep(200 * time.Microsecond); return len(p), nil }), cfg)
+			p, end := record(0), time.Now().Add(10*time.Millisecond)
+			var wg sync.WaitGroup
+			for range 8 {
+				wg.Go(func() {
+					for ; time.Now().Before(end); time.Sleep(100 * time.Microsecond) {
+						for range 100 {
+							write(t, w, p)
+						}
+					}
+				})
+			}
+			time.Sleep(time.Until(end))
+			written = w.Stats().Written
+			wg.Wait()
+		})
+		return written
+	}
+	blocking := delivered(slabwriter.Config{MaxBytes: 1 << 20})
+	dropping := delivered(slabwriter.Config{MaxBytes: 1 << 20, DropWhenFull: true})
+	if blocking == 0 || dropping < blocking*9/10 {
+		t.Errorf("drop mode delivered %d records, and blocking mode %d", dropping, blocking)
+	}
+}
+
 // splitNotices returns the records in data, and the sum of its notices.
 func splitNotices(data []byte) (kept []byte, noticed uint64) {
 	for line := range bytes.Lines(data) {

@@ -178,8 +178,9 @@ func (o *output) opened(dst *destination) {
 		}
 	}
 	// A record that was cut starts again, in a batch made for this destination.
-	o.batch.cut, o.torn = 0, nil
+	o.batch.cut = 0
 	o.endBatch()
+	o.abandonTorn()
 }
 
 func (o *output) openFailed(err error) {

@@ -30,13 +30,13 @@ const (
 
 // A split is the state of that search. Writer.mu guards it.
 type split struct {
-	refusals     int // in a row
-	refusedSize  int // of the last call that was refused
-	limit        int // the most bytes in a call; 0: no limit
-	limitedSlab  uint64
-	loneRefusals int   // of the record at the front, by itself
-	distance     int   // of the last probe from the front, in records
-	probeAfter   error // if set, the next batch is a probe, because of this refusal
+	refusals     int    // in a row
+	refusedSize  int    // of the last call that was refused
+	limit        int    // the most bytes in a call; 0: no limit
+	limitedSlab  uint64 // the limit ends with this slab
+	loneRefusals int    // of the record at the front, by itself
+	distance     int    // of the last probe from the front, in records
+	probeAfter   error  // if set, the next batch is a probe, because of this refusal
 }
 
 // observe notes the result of a call of so many bytes.
@@ -44,7 +44,7 @@ func (s *split) observe(size, taken int, result outcome, freshDestination bool) 
 	switch {
 	case taken >= s.refusedSize && taken > 0:
 		*s = split{} // size was not the trouble
-	case taken > 0:
+	case taken > 0: // a shorter call got through, so only the probing is over
 		*s = split{refusals: s.refusals, refusedSize: s.refusedSize, limit: s.limit, limitedSlab: s.limitedSlab}
 	case result == refused && freshDestination:
 		s.refusals, s.refusedSize = s.refusals+1, size

@@ -14,7 +14,8 @@ import "io"
 // while that call hangs. A record that the old destination left cut is never
 // finished there.
 //
-// The old destination gets no new call afterwards, and may be closed.
+// The old destination gets no new call afterwards, and may be closed. After
+// [ErrStalled], though, a call that was just starting can still reach it.
 func (w *Writer) SetDestination(dst io.Writer) error {
 	if dst == nil {
 		return errNilDestination
@@ -48,10 +49,10 @@ func (w *Writer) switchOutput(dst *destination) {
 	w.progress()
 	w.urgentLate = position{}
 	for r := w.blocked.head; r != nil; r = r.behind {
-		r.inherited = r.op == write // progress restarts the other waits
+		r.predatesSwitch = r.op == write // progress restarts the other waits
 	}
 	if o := w.out; o.phase != calling && o.source == nil && o.dst.is(dst) {
-		o.renew()
+		o.resetOutage()
 		return // it may be in the middle of a record
 	}
 	w.out.retire(nil)

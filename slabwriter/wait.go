@@ -19,9 +19,9 @@ const (
 // A waitLimit limits one kind of wait.
 type waitLimit struct {
 	limit     time.Duration // not positive: none
-	sliced    bool
-	renewedAt time.Time // waits that began earlier are timed from here
-	spent     bool      // one has run out, so new ones give up at once
+	sliced    bool          // see stallSlices
+	renewedAt time.Time     // waits that began earlier are timed from here
+	spent     bool          // one has run out, so new ones give up at once
 }
 
 // forever has no limit, and so is never written.
@@ -50,7 +50,7 @@ func (w *Writer) await(r *waiter, l *waitLimit, cancel <-chan struct{}) bool {
 		var nap time.Duration // zero: no limit
 		if l.limit > 0 {
 			if waited >= l.limit {
-				l.spent = l.spent || !r.inherited
+				l.spent = l.spent || !r.predatesSwitch
 				return false
 			}
 			if nap = l.limit - waited; l.sliced {

@@ -39,7 +39,7 @@ type waiter struct {
 
 	triedLeftovers bool // output has tried to send a torn record's rest, or a notice
 	serving        bool // the destination's Flush or Sync has begun for it
-	inherited      bool // its time was running before the last switch
+	predatesSwitch bool // so running out of time says nothing of the present destination
 	finished       bool
 	lost           *lossError // for a flush to report
 	err            error

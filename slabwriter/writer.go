@@ -15,7 +15,8 @@ import (
 var (
 	// ErrClosed means that the Writer is closed, and took nothing.
 	ErrClosed = errors.New("slabwriter: writer is closed")
-	// ErrStalled means that the destination made no progress for StallTimeout.
+	// ErrStalled means that the destination made no progress for StallTimeout, or
+	// that an Urgent write ran out of UrgentTimeout.
 	ErrStalled = errors.New("slabwriter: destination is stalled")
 	// ErrTooLarge means that a record longer than MaxBytes was dropped.
 	ErrTooLarge = errors.New("slabwriter: record is longer than MaxBytes")
@@ -68,7 +69,12 @@ type Writer struct {
 // setting that is wrong, or says why the Journal cannot be used.
 //
 // If dst has a Flush method, with an error result or none, or a Sync method,
-// [Writer.Flush] and [Writer.Sync] call them.
+// [Writer.Flush] and [Writer.Sync] call them. Sync reaches the disk only through
+// a dst that has one, which a bufio or gzip Writer does not.
+//
+// For a tee, give each sink a Writer of its own, or one that fails takes the
+// others with it. If dst is standard output or error, a broken pipe there kills
+// the program unless it ignores SIGPIPE; see [os/signal].
 func NewWriter(dst io.Writer, cfg Config) (*Writer, error) {
 	if dst == nil {
 		return nil, errNilDestination
@@ -119,6 +125,7 @@ func newWriter(cfg Config) (*Writer, error) {
 	if cfg.sheds() {
 		w.shedding.counters = make([]shedCounter, spread(procs, maxShedCounters))
 		w.shedding.dropped = w.countDropped
+		w.shedding.sharesCores = procs > runtime.NumCPU()
 	}
 	return w, nil
 }

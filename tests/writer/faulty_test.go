@@ -164,7 +164,7 @@ type supplier struct {
 	// Calls of open must not overlap, which the race detector checks as well.
 	inCall, overlapped atomic.Bool
 	repeats            int
-	troubled           atomic.Bool // an open has failed or was late
+	troubles           atomic.Uint64 // counts up while opens fail or are late
 
 	mu     sync.Mutex
 	opened []*faulty
@@ -183,7 +183,8 @@ func (s *supplier) open(ctx context.Context) (io.WriteCloser, error) {
 		}
 	}
 	if o.Fail || o.Delay > time.Millisecond {
-		s.troubled.Store(true)
+		s.troubles.Add(1)
+		defer s.troubles.Add(1)
 	}
 	if o.IgnoresCtx {
 		ctx = context.Background()

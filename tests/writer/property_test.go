@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -35,6 +36,19 @@ var steps = rapid.Custom(func(t *rapid.T) step {
 		}).Draw(t, "kind"),
 		Size:  rapid.OneOf(rapid.IntRange(8, 40), rapid.IntRange(8, 400), rapid.IntRange(8, 3000)).Draw(t, "size"),
 		Pause: rapid.SampledFrom([]time.Duration{0, 0, 0, 0, time.Millisecond, 20 * time.Millisecond, 2 * time.Second}).Draw(t, "pause"),
+	}
+})
+
+// An ending is a Close or Shutdown that comes while the goroutines are still busy.
+type ending struct {
+	After    time.Duration
+	Deadline time.Duration // of a Shutdown; zero for a Close
+}
+
+var endings = rapid.Custom(func(t *rapid.T) ending {
+	return ending{
+		After:    rapid.SampledFrom([]time.Duration{0, time.Millisecond, 40 * time.Millisecond, 2 * time.Second, 7 * time.Second}).Draw(t, "after"),
+		Deadline: rapid.SampledFrom([]time.Duration{0, 0, time.Millisecond, 3 * time.Second}).Draw(t, "deadline"),
 	}
 })
 
@@ -71,6 +85,7 @@ func recordOf(number, size int) []byte {
 type attempt struct {
 	size            int
 	began, returned int64
+	refused         bool // with ErrClosed
 }
 
 // A run is one Writer's life, and what its callers saw.
@@ -82,6 +97,8 @@ type run struct {
 
 	supplier *supplier // nil unless the Writer starts with an owned destination
 	patient  bool      // it ends with a Shutdown that has no deadline
+	endings  []ending
+	inHooks  []step // each call of OnError or OnRecover takes the next
 
 	switching sync.Mutex // never waited for, which a bubble would not see
 	sinks     []*faulty  // all made beforehand; the first is unused if there is a supplier
@@ -91,10 +108,11 @@ type run struct {
 	attempts []attempt
 	reported bool // a flush has returned an error
 	stalled  bool // a call may have been abandoned
+	calmEnd  bool // nothing failed during the last Close or Shutdown, and no other came first
 }
 
-// Goroutines write, flush and switch while destinations lag, cut, fail and
-// panic. Run it with -rapid.seed=0 to try new cases.
+// Goroutines and hooks write, flush, switch and close while destinations lag, cut,
+// fail and panic. Run it with -rapid.seed=0 to try new cases.
 func TestStressAgainstFaults(t *testing.T) { checkRuns(t, false) }
 
 // The same for a Writer from Open, whose destinations also fail to open, hang
@@ -116,6 +134,10 @@ func checkRuns(t *testing.T, owned bool) {
 			r.cfg.Journal = journal
 			defer os.Remove(journal)
 		}
+		r.inHooks = rapid.SliceOfN(steps, 0, 8).Draw(t, "hooks")
+		if rapid.IntRange(0, 2).Draw(t, "endsEarly") == 2 {
+			r.endings = rapid.SliceOfN(endings, 1, 2).Draw(t, "endings")
+		}
 		if owned {
 			r.supplier = &supplier{script: rapid.SliceOfN(openings, 1, 8).Draw(t, "openings")}
 		}
@@ -127,6 +149,9 @@ func checkRuns(t *testing.T, owned bool) {
 }
 
 func (r *run) live(programs [][]step) {
+	started := make(chan struct{})
+	r.cfg.OnError = func(error) { <-started; r.hook() }
+	r.cfg.OnRecover = r.hook
 	var err error
 	if r.supplier != nil {
 		r.w, err = slabwriter.Open(r.supplier.open, r.cfg)
@@ -134,7 +159,11 @@ func (r *run) live(programs [][]step) {
 		r.w, err = slabwriter.NewWriter(r.sinks[0], r.cfg)
 	}
 	must(r.t, err)
+	close(started)
 	var wg sync.WaitGroup
+	for _, e := range r.endings {
+		wg.Go(func() { r.end(e) })
+	}
 	for _, program := range programs {
 		wg.Go(func() {
 			for _, s := range program {
@@ -143,17 +172,55 @@ func (r *run) live(programs [][]step) {
 		})
 	}
 	wg.Wait()
+	if r.supplier != nil {
+		synctest.Wait() // until the Writer has seen each failure that the supplier has counted
+	}
+	failures := r.failures()
 	if r.patient {
 		r.note(r.w.Shutdown(context.Background()), true)
 	} else {
 		r.note(r.w.Close(), true)
 	}
 	stats := r.w.Stats()
-	time.Sleep(time.Hour) // abandoned calls return
+	r.calmEnd = len(r.endings) == 0 && r.failures() == failures && (r.supplier == nil || !r.supplier.inCall.Load())
+	time.Sleep(time.Hour) // abandoned calls return, and hooks end
+	synctest.Wait()
 	if later := r.w.Stats(); later != stats {
 		r.t.Fatalf("Stats went from %+v to %+v after Close", stats, later)
 	}
 	r.verify(stats)
+}
+
+// failures counts the calls and opens that have failed so far.
+func (r *run) failures() uint64 {
+	if r.supplier == nil {
+		return r.w.Stats().WriteErrors
+	}
+	return r.w.Stats().WriteErrors + r.supplier.troubles.Load()
+}
+
+// hook needs no lock, because hooks run one after another.
+func (r *run) hook() {
+	if len(r.inHooks) > 0 {
+		s := r.inHooks[0]
+		r.inHooks = r.inHooks[1:]
+		r.do(s)
+	}
+}
+
+func (r *run) end(e ending) {
+	time.Sleep(e.After)
+	if e.Deadline == 0 {
+		r.note(r.w.Close(), true)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), e.Deadline)
+	defer cancel()
+	err := r.w.Shutdown(ctx)
+	if ctx.Err() != nil {
+		err = errors.Join(err, slabwriter.ErrStalled) // it may have abandoned a call
+	}
+	r.note(err, true)
 }
 
 // setDefaultFlag sets a flag unless the command line has.
@@ -233,8 +300,12 @@ func (r *run) write(to io.Writer, size int) error {
 	returned := r.clock.Add(1)
 	clear(p)
 	r.mu.Lock()
-	r.attempts[number].returned = returned
+	refused := n == 0 && errors.Is(err, slabwriter.ErrClosed)
+	r.attempts[number].returned, r.attempts[number].refused = returned, refused
 	r.mu.Unlock()
+	if refused {
+		return err
+	}
 
 	plain := to == io.Writer(r.w)
 	tooLarge := r.isTooLarge(size, !plain)
@@ -257,6 +328,9 @@ func (r *run) flushed(flush func() error) error {
 
 // note takes the result of a call. Only some calls count as reporting a loss.
 func (r *run) note(err error, reports bool) {
+	if errors.Is(err, slabwriter.ErrClosed) {
+		return
+	}
 	stalled := errors.Is(err, slabwriter.ErrStalled)
 	if err != nil && !stalled && !errors.Is(err, errInjected) && !errors.Is(err, context.DeadlineExceeded) {
 		r.t.Errorf("got an error without its cause: %v", err)

@@ -18,7 +18,7 @@ func (r *run) verify(stats slabwriter.Stats) {
 	)
 	sinks, troubled, noticeable := r.sinks, false, stats.Dropped
 	if r.supplier != nil {
-		sinks, troubled = slices.Concat(r.supplier.destinations(), sinks), r.supplier.troubled.Load()
+		sinks, troubled = slices.Concat(r.supplier.destinations(), sinks), r.supplier.troubles.Load() > 0
 		noticeable += stats.Failed
 	}
 	r.verifyOwnership()
@@ -39,6 +39,8 @@ func (r *run) verify(stats slabwriter.Stats) {
 			switch {
 			case err != nil || number >= len(r.attempts) || !bytes.Equal(line, recordOf(number, r.attempts[number].size)):
 				r.t.Fatalf("destination %d has a torn record: %q", i, line)
+			case r.attempts[number].refused:
+				r.t.Fatalf("record %d arrived after ErrClosed", number)
 			case seen[number]:
 				r.t.Fatalf("record %d arrived twice", number)
 			case !r.cfg.Unordered && r.attempts[number].returned < lastBegan:
@@ -49,10 +51,15 @@ func (r *run) verify(stats slabwriter.Stats) {
 			lastBegan = max(lastBegan, r.attempts[number].began)
 		}
 	}
-	arrived := uint64(len(seen))
+	arrived, taken := uint64(len(seen)), uint64(0)
+	for _, a := range r.attempts {
+		if !a.refused {
+			taken++
+		}
+	}
 	troubled = troubled || failed > 0 || r.stalled
 	for property, holds := range map[string]bool{
-		"every Write is a record":          stats.Records == uint64(len(r.attempts)),
+		"every Write is a record":          stats.Records == taken,
 		"every record is accounted for":    stats.Records == stats.Written+stats.Dropped+stats.Failed && stats.QueuedBytes == 0,
 		"written records arrive":           stats.Written <= arrived && stats.WrittenBytes <= arrivedBytes,
 		"dropped records do not":           arrived <= stats.Written+stats.Failed,
@@ -64,6 +71,7 @@ func (r *run) verify(stats slabwriter.Stats) {
 		"an outage alone loses none":       stats.Failed == 0 || !r.mustKeepAll(),
 		"only a limited wait drops":        stats.Dropped == 0 || r.mayDrop(),
 		"notices count every drop":         noticed == stats.Dropped || troubled,
+		"Close leaves no notice owed":      noticed == noticeable || !r.mustNoticeAll(sinks),
 		"notices count no drop twice over": noticed <= noticeable || r.stalled,
 	} {
 		if !holds {
@@ -82,7 +90,7 @@ func (r *run) sheds() bool { return r.cfg.DropWhenFull || r.cfg.BlockTimeout > 0
 
 // mustKeepAll reports whether nothing has happened that allows a record to fail.
 func (r *run) mustKeepAll() bool {
-	if r.supplier == nil || r.cfg.RetryFor != 0 || r.cfg.MaxBytes != roomForAll || !r.patient || r.inUse > 0 {
+	if r.supplier == nil || r.cfg.RetryFor != 0 || r.cfg.MaxBytes != roomForAll || !r.patient || r.inUse > 0 || len(r.endings) > 0 {
 		return false
 	}
 	refusals := 0 // enough of them make a record look bad
@@ -96,6 +104,14 @@ func (r *run) mustKeepAll() bool {
 		}
 	}
 	return refusals < 4
+}
+
+// mustNoticeAll reports whether nothing has happened that can cost a notice.
+func (r *run) mustNoticeAll(sinks []*faulty) bool {
+	return r.calmEnd && !r.stalled && r.inUse == 0 && !slices.ContainsFunc(sinks, func(d *faulty) bool {
+		calls, _ := d.state()
+		return slices.ContainsFunc(calls, func(c call) bool { return c.Panics })
+	})
 }
 
 // verifyOwnership checks that the Writer has closed what it opened, and no more.
