@@ -53,9 +53,11 @@ type output struct {
 	batch   batch
 	notices notices
 	torn    []byte // the rest of a record that was cut and then given up on
+	tornGap gap    // what that marked, if it was a notice
 	scratch []byte // for a batch that is not sent straight from its slab
 	round   round
 
+	triedAt     time.Time // when the last call or opening began
 	commitPause time.Duration
 	lender      *waiter // whose memory an abandoned call reads
 }
@@ -101,19 +103,30 @@ func (o *output) step() {
 		o.startRound()
 	case w.queue.head != nil:
 		if wait := o.headDueIn(); wait > 0 {
-			o.rest(wait)
+			o.idle(wait)
 		} else {
 			o.startBatch()
 		}
-	case o.health.state == healthy && o.owesNotice():
+	case o.owesNotice() && o.seemsToWork():
 		o.startBatchWithoutRecords()
 	default:
 		o.awaitFreshTry()
 		if cap(o.scratch) > maxIdleScratch {
 			o.scratch = nil
 		}
-		o.rest(0)
+		o.idle(0)
 	}
+}
+
+// seemsToWork reports whether a call is worth making for a notice alone: the last one
+// succeeded, or there is a new destination and its forerunners have not refused
+// every call.
+func (o *output) seemsToWork() bool {
+	if o.health.state == healthy {
+		return true
+	}
+	isNew := o.source != nil && o.dst != nil && !o.dst.used && !o.dst.datagrams
+	return isNew && o.source.split.refusals < refusalsBeforeSplit
 }
 
 // headDueIn returns how much longer the first slab may gather records.
@@ -140,7 +153,7 @@ func (o *output) awaitCommits(s *slab) bool {
 // call runs a method of the destination without the mutex. Unless the output is
 // retired meanwhile, it passes the result to then, however the method ends.
 func (o *output) call(method func() error, then func(error)) {
-	o.phase = calling
+	o.phase, o.triedAt = calling, time.Now()
 	o.armWatchdog()
 	o.runUnlocked(method, func(err error) { then(o.disarmWatchdog(err)) })
 }
@@ -170,12 +183,6 @@ func (o *output) retire(cause error) {
 	o.interrupt()
 	o.health.stopAlarm()
 	o.watchdog.stop()
-	for r := w.flushes.head; r != nil; r = r.behind {
-		if r.serving && o.phase == calling {
-			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
-		}
-		r.serving = false
-	}
 	switch b := &o.batch; {
 	case b.inCall:
 		if s := b.slab; s != nil {
@@ -189,6 +196,13 @@ func (o *output) retire(cause error) {
 		o.endBatch()
 	}
 	o.withdrawNotices()
+	o.abandonTorn()
+	for r := w.flushes.head; r != nil; r = r.behind {
+		if r.serving && o.phase == calling {
+			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
+		}
+		r.serving, r.triedLeftovers = false, false
+	}
 	if o.source != nil {
 		o.source.abandonOpening()
 	}
@@ -207,9 +221,9 @@ func (o *output) cleanUp() {
 	}
 }
 
-// rest sleeps for lack of work.
-func (o *output) rest(d time.Duration) {
-	o.w.block.spent, o.w.stall.spent = false, false // nothing is stuck
+// idle sleeps for lack of work. So nothing is stuck, and waits start afresh.
+func (o *output) idle(d time.Duration) {
+	o.w.block.spent, o.w.stall.spent = false, false
 	o.w.shedding.stop()
 	if o.health.state == healthy {
 		o.sleep(d)
