@@ -33,13 +33,15 @@ func Recover(journal string, dst io.Writer) (records int, err error) {
 		return 0, err
 	}
 	r := recovery{file: file, dst: newDestination(dst)}
-	for err == nil && len(file.Pending()) > 0 {
-		err = r.deliverSome()
-	}
+	fault := file.Guard(func() {
+		for err == nil && len(file.Pending()) > 0 {
+			err = r.deliverSome()
+		}
+	})
 	if err != nil {
 		err = fmt.Errorf("slabwriter: recovering %s: %w", journal, err)
 	}
-	return r.delivered, join(file.Damage(), err)
+	return r.delivered, join(join(file.Damage(), fault), err)
 }
 
 // A recovery is one call of Recover.

@@ -76,10 +76,12 @@ func show(path string, stdout io.Writer) error {
 	}
 	defer file.Close()
 	out := bufio.NewWriter(stdout)
-	for _, run := range file.Pending() {
-		for record := range file.Records(run) {
-			_, _ = out.Write(record) // Flush returns the error
+	fault := file.Guard(func() {
+		for _, run := range file.Pending() {
+			for record := range file.Records(run) {
+				_, _ = out.Write(record) // Flush returns the error
+			}
 		}
-	}
-	return errors.Join(file.Damage(), out.Flush())
+	})
+	return errors.Join(file.Damage(), fault, out.Flush())
 }

@@ -1,6 +1,6 @@
 // Package journal is the file that holds a slabwriter's queue, so that records
-// outlive the process. docs/journal.md specifies the format, which every later
-// release must read.
+// outlive the process. docs/journal-format.md specifies the format, which every
+// later release must read.
 //
 // The file is a header and a data area, both in one shared mapping. Whatever a
 // process has stored in such a mapping is in the file, however the process ends.

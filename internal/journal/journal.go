@@ -117,6 +117,15 @@ func (j *Journal) read() error {
 	return catchFault(j.scan)
 }
 
+// Guard runs code that uses the mapping, and returns an error if the file fails or
+// is cut meanwhile. Unguarded, that would end the process.
+func (j *Journal) Guard(do func()) error {
+	if err := catchFault(do); err != nil {
+		return j.describe(err)
+	}
+	return nil
+}
+
 // catchFault turns the signal for a page that cannot be read or written, on a bad
 // or full disk, into an error.
 func catchFault(do func()) (err error) {
@@ -124,7 +133,7 @@ func catchFault(do func()) (err error) {
 	defer func() {
 		v := recover()
 		if _, isFault := v.(interface{ Addr() uintptr }); isFault {
-			err = errors.New("a part of the journal cannot be accessed; is the disk full or failing?")
+			err = errors.New("a part of the journal cannot be accessed; has it been cut, or is the disk full or failing?")
 		} else if v != nil {
 			panic(v)
 		}
@@ -150,14 +159,10 @@ func (j *Journal) Start(size int) error {
 	if j.mapping == nil && size == 0 && j.damage == nil {
 		return nil // nothing to settle, and nothing to mend
 	}
-	err := j.grow(size)
-	if err == nil {
-		err = catchFault(j.mend)
-	}
-	if err != nil {
+	if err := j.grow(size); err != nil {
 		return j.describe(err)
 	}
-	return nil
+	return j.Guard(j.mend)
 }
 
 // mend makes what Open found the normal state of the file.

@@ -37,8 +37,11 @@ func (j *Journal) NoteWrite(n Number, file fs.FileInfo, offset int64) {
 // record, it returns the length of that part.
 func (j *Journal) SkipArrived(file fs.FileInfo, content io.ReaderAt) (cut int) {
 	n := j.state.note
-	i := slices.IndexFunc(j.pending, func(r Run) bool { return r.First == Number(n.number) })
-	if i < 0 || n.inode != inode(file) || n.offset >= uint64(file.Size()) {
+	if n.inode != inode(file) || n.offset >= uint64(file.Size()) {
+		return 0
+	}
+	i := j.runFrom(Number(n.number))
+	if i < 0 {
 		return 0
 	}
 	left := file.Size() - int64(n.offset)
@@ -62,6 +65,25 @@ func (j *Journal) SkipArrived(file fs.FileInfo, content io.ReaderAt) (cut int) {
 		return 0 // earlier records have to go first
 	}
 	return cut
+}
+
+// runFrom returns the index of the pending run that starts with record n, or -1.
+// It splits one that has n further on, behind records that failed during a Close.
+func (j *Journal) runFrom(n Number) int {
+	i := slices.IndexFunc(j.pending, func(r Run) bool { return r.First <= n && n < r.next() })
+	if i < 0 || j.pending[i].First == n {
+		return i
+	}
+	front := Run{First: j.pending[i].First}
+	for record := range j.Records(j.pending[i]) {
+		if front.next() == n {
+			break
+		}
+		front.Records, front.Bytes = front.Records+1, front.Bytes+len(record)
+	}
+	front, rest := j.pending[i].Cut(front.Records, front.Bytes)
+	j.pending = slices.Replace(j.pending, i, i+1, front, rest)
+	return i + 1
 }
 
 func continuesWith(r *bufio.Reader, want []byte) bool {

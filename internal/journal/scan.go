@@ -80,7 +80,10 @@ func (j *Journal) scan() {
 
 func (j *Journal) found(n Number, offset, length int) {
 	if last := len(j.pending) - 1; last >= 0 {
-		if r := &j.pending[last]; r.End() == offset && r.next() == n && r.First.slab() == n.slab() {
+		// A run is copied as a whole, so even a forged one is no longer than a slab.
+		r := &j.pending[last]
+		if r.End() == offset && r.next() == n && r.First.slab() == n.slab() &&
+			offset+FrameOverhead+length-r.Offset <= MaxSharedSlab {
 			r.Records, r.Bytes = r.Records+1, r.Bytes+length
 			return
 		}

@@ -21,23 +21,34 @@ func (j *Journal) grow(size int) error {
 			return err
 		}
 	}
-	info, err := j.file.Stat()
-	if err != nil {
+	if size == 0 {
+		return nil
+	}
+	// What lies beyond the data area must not come into it. It may be frames from
+	// before the header was lost, to which the new salt gives numbers at random.
+	if err := j.truncate(len(j.data)); err != nil {
 		return err
 	}
-	if size > 0 {
-		size = max(size, len(j.data))
-		if err := reserve(j.file, info.Size(), HeaderSize+int64(size)); err != nil {
-			// Give back whatever was reserved: the disk is probably full.
-			return errors.Join(fmt.Errorf("reserving %d bytes for the journal: %w", HeaderSize+size, err), j.file.Truncate(info.Size()))
-		}
-		step("grew the file")
+	step("cut the file to its data area")
+	if err := j.extend(max(size, len(j.data))); err != nil {
+		// Give back whatever was reserved: the disk is probably full.
+		return errors.Join(err, j.truncate(len(j.data)))
 	}
-	if j.mapping != nil && size <= len(j.data) {
+	return nil
+}
+
+func (j *Journal) extend(size int) error {
+	if err := reserve(j.file, HeaderSize+int64(len(j.data)), HeaderSize+int64(size)); err != nil {
+		return fmt.Errorf("reserving %d bytes for the journal: %w", HeaderSize+size, err)
+	}
+	step("grew the file")
+	if size == len(j.data) {
 		return nil
 	}
 	return j.remap(size)
 }
+
+func (j *Journal) truncate(size int) error { return j.file.Truncate(HeaderSize + int64(size)) }
 
 // writeHeader uses one write of one page, which a death cannot divide. So a new
 // file is either empty or a journal. The sync keeps that true for a loss of power.
@@ -47,7 +58,10 @@ func (j *Journal) writeHeader() error {
 		return errors.Join(err, j.file.Truncate(0))
 	}
 	step("wrote the header")
-	return j.file.Sync()
+	if err := j.file.Sync(); err != nil {
+		return err
+	}
+	return j.remap(0)
 }
 
 // Shrink cuts the data area down to size. No pending frame may lie beyond that,
@@ -58,7 +72,7 @@ func (j *Journal) Shrink(size int) {
 		j.save()
 	}
 	// A file that stays too long wastes space, and the next user tries again.
-	_ = j.file.Truncate(HeaderSize + int64(size))
+	_ = j.truncate(size)
 	step("shrank the file")
 }
 

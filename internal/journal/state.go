@@ -83,6 +83,7 @@ func (s *state) limit() Number { return firstOf(s.nextSlab + 1) }
 
 // save stores the state in the mapping.
 func (j *Journal) save() {
+	step("is about to save the state")
 	j.state.encode(j.mapping[firstCopy:], j.table)
 	step("saved the first copy of the state")
 	copy(j.mapping[secondCopy:], j.mapping[firstCopy:][:stateSize])
