@@ -40,14 +40,17 @@ func (j *Journal) Records(r Run) iter.Seq[[]byte] {
 	}
 }
 
+// lookAhead is how far beyond the state's numbers a whole frame still counts. A
+// loss of power can leave a header that is older than the data area. The numbers
+// that were used since must be found, or they would be used twice.
+const lookAhead = 1 << (16 + indexBits)
+
 // scan finds the pending records. It trusts no length until the checksum has
 // confirmed it, so a hole or damage costs only the records that it touches.
 func (j *Journal) scan() {
 	floor, limit := Number(j.state.floor), j.state.limit()
-	if floor >= firstOf(j.state.nextSlab) {
-		return // at most a slab's first record, whose Write had not returned
-	}
 	var checkedInVain uint64
+	damaged := 0
 	for offset := 0; ; {
 		skip := bytes.IndexByte(j.data[offset:], marker)
 		if offset += skip; skip < 0 || len(j.data)-offset < FrameOverhead {
@@ -55,13 +58,16 @@ func (j *Journal) scan() {
 		}
 		h, room := j.headerAt(offset, floor), uint64(len(j.data)-offset-FrameOverhead)
 		switch {
-		case h.number >= limit || h.length == 0 || h.length > min(j.state.size, MaxRecord):
+		case h.number >= limit+lookAhead || h.length == 0 || h.length > min(j.state.size, MaxRecord):
 			offset++
 		case h.length <= room && j.Checksum(j.RecordAt(offset)) == h.checksum:
 			j.found(h.number, offset, int(h.length))
 			offset += FrameOverhead + int(h.length)
 		default:
-			j.spoiled = append(j.spoiled, offset)
+			// Beyond the limit there are so many numbers that this may be chance.
+			if j.spoiled = append(j.spoiled, offset); h.number < limit {
+				damaged++
+			}
 			// Real frames do not overlap, so only a forged file gets past this
 			// limit. Believing its lengths keeps the time linear.
 			if checkedInVain += min(h.length, room); checkedInVain > 2*uint64(len(j.data)) {
@@ -71,9 +77,13 @@ func (j *Journal) scan() {
 		}
 	}
 	slices.SortStableFunc(j.pending, func(a, b Run) int { return cmp.Compare(a.First, b.First) })
-	if len(j.spoiled) > 0 {
-		j.noteDamage(fmt.Sprintf("records that fail their checksum: %d", len(j.spoiled)))
-	} else if j.hasUnexplainedGaps() {
+	switch last := len(j.pending) - 1; {
+	case last >= 0 && j.pending[last].First >= limit:
+		j.state.nextSlab = j.pending[last].First.slab()
+		j.noteDamage("its header is older than its records")
+	case damaged > 0:
+		j.noteDamage(fmt.Sprintf("records that fail their checksum: %d", damaged))
+	case j.hasUnexplainedGaps():
 		j.noteDamage("records are missing")
 	}
 }
