@@ -41,10 +41,11 @@ type life struct {
 	Hangs    bool
 	Delay    time.Duration
 
-	Procs      int
-	Goroutines int
-	Records    int // of each goroutine
-	Longest    int // if set, a few records are up to so long
+	Procs        int
+	ProcsAtFirst int // until the constructor has returned
+	Goroutines   int
+	Records      int // of each goroutine
+	Longest      int // if set, a few records are up to so long
 
 	// How it ends. With none of these, it closes its Writer and exits.
 	Killed    bool // by the parent, KillDelay after the child's cue
@@ -104,7 +105,7 @@ func TestMain(m *testing.M) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		exitIf(errors.New("the parent has gone"))
 	}()
-	runtime.GOMAXPROCS(max(l.Procs, 1))
+	runtime.GOMAXPROCS(max(1, l.ProcsAtFirst))
 	steps := 0
 	journal.OnStep = func(string) {
 		if steps++; steps == l.DieAtStep {
@@ -162,6 +163,7 @@ func (l life) live() error {
 		return err
 	}
 	book.constructed.Store(true)
+	runtime.GOMAXPROCS(l.Procs) // 0 leaves it
 	if w != nil {
 		time.AfterFunc(5*time.Millisecond, cue) // the queue may be full before the cue
 		var wg sync.WaitGroup

@@ -42,7 +42,7 @@ func randomLife(rng *rand.Rand, constructor, mode string) life {
 		Goroutines:  2 + rng.IntN(maxGoroutines-1),
 		Records:     maxRecords,
 	}
-	l.Longest = min(l.MaxBytes/2, 100_000)
+	l.Longest, l.ProcsAtFirst = min(l.MaxBytes/2, 100_000), pick(rng, l.Procs, l.Procs, 1)
 	if constructor != "OpenFile" && rng.IntN(6) == 0 {
 		l.Constructor, l.Hangs = "Recover", false
 	}
@@ -152,7 +152,7 @@ func TestLastRecordSurvivesEveryCrash(t *testing.T) {
 				t.Run(crash+"-"+constructor+"-"+mode, func(t *testing.T) {
 					t.Parallel()
 					h := newHistory(t)
-					h.run(life{Constructor: constructor, Mode: mode, Procs: 4, Goroutines: 4, Records: 24, Crash: crash})
+					h.run(life{Constructor: constructor, Mode: mode, Procs: 4, ProcsAtFirst: 4, Goroutines: 4, Records: 24, Crash: crash})
 					if !h.inspect().pending {
 						t.Fatal("the crash left nothing to recover")
 					}
