@@ -105,7 +105,7 @@ func demoteFresh[T any](shelves []*shelf[T]) (victims int) {
 			room = len(sh.shard.stack)
 		}
 		sh.trimSpare(room)
-		sh.victims.absorb(&sh.fresh)
+		sh.addVictims(&sh.fresh)
 		victims += sh.victims.count()
 	}
 	return victims

@@ -58,7 +58,7 @@ type core[T any] struct {
 	Config
 	grown    atomic.Pointer[[]*shelf[T]] // see shelves; replaced under the base's lock, by a longer one
 	fading   atomic.Pointer[fading[T]]   // nil: none; replaced under the base's lock
-	stocked  atomic.Uint64               // of the first shelves; see shelf.stocked
+	stock    stock                       // of the first group of shelves
 	schedule tick.Schedule
 
 	// These are written by processors that have no shard, each a few times at most
@@ -93,7 +93,7 @@ func (c *Cache[T]) loadCore() *core[T] {
 //go:norace
 func (c *Cache[T]) Start(cfg Config) {
 	k := &core[T]{Config: cfg}
-	k.base.stocked = &k.stocked
+	k.base.stock = &k.stock
 	k.onlyBase[0] = &k.base
 	k.schedule.Init(k, cfg.IdleTimeout)
 	race.Disable()

@@ -88,8 +88,7 @@ func (k *core[T]) endFading(want int) {
 		if left := f.objects.Value(); left != nil {
 			dropTags(left.split(max(0, want)))
 			f.count -= left.count()
-			k.base.victims.absorb(left)
-			k.base.markStocked()
+			k.base.addVictims(left)
 		}
 	}
 	k.countEvicted(&k.base, f.count)

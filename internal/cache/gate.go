@@ -123,7 +123,8 @@ func (k *core[T]) emptyStack(s *shard[T]) {
 	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.tally.n/oneHit
 	k.Quota.release(len(s.stack), len(objects))
 	if s.gate.Load() == closedByTick {
-		sh.push(&sh.victims, objects)
+		sh.markStocked(victimObjects)
+		sh.victims.push(objects, &sh.spare)
 	} else {
 		discard(objects)
 		k.countEvicted(sh, len(objects))

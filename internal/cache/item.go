@@ -12,9 +12,6 @@ import (
 // only then are there fast paths, and may callers use Items.
 const Instrumented = race.Enabled || check.Enabled
 
-// Bare is the opposite of Instrumented.
-const Bare = !Instrumented
-
 // An Item is an idle object with what the checking builds attach to it.
 type Item[T any] struct {
 	edge  race.Edge

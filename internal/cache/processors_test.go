@@ -109,7 +109,7 @@ func TestBusyStackHoldsTheWholeBurst(t *testing.T) {
 	}
 }
 
-// More shelves than one word of core.stocked covers.
+// More shelves than one stock covers.
 func TestEveryShelfIsWithinReach(t *testing.T) {
 	const processors = 2*groupSize + 10
 	m := newMachine(t, processors, Config{})
@@ -178,6 +178,57 @@ func TestRepeatedMissTakesNoLock(t *testing.T) {
 		m.TakeOne()
 	}
 	needsNoLock(t, m.core.Load(), func() { m.TakeOne(); m.Miss() })
+}
+
+// A Get looks for fresh objects on every shelf before it takes a victim. It must not
+// visit, time after time, all the shelves that have only victims.
+func TestTakingVictimsVisitsFewShelves(t *testing.T) {
+	const processors, each = 64, 4
+	m := newMachine(t, processors, Config{})
+	for i := range processors {
+		m.moveTo(i)
+		m.Give(make([]Item[int], each))
+	}
+	ticktest.Collect(1)
+	k, home := m.core.Load(), &m.shards[processors-1].shelf
+	for range processors * each {
+		if _, ok := m.TakeOne(); !ok {
+			t.Fatalf("a victim is out of reach: %+v", m.Stats())
+		}
+		s := k.search(freshObjects, home)
+		for sh := s.next(); sh != nil; sh = s.next() {
+			if sh != home {
+				t.Fatalf("the next Get would look for fresh objects on shelf %d again", sh.index)
+			}
+		}
+	}
+}
+
+// A tick moves an object between a shelf's stacks while a Get looks at those in turn.
+func TestGetFindsKeptObjectsAmidTicks(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	var c Cache[int]
+	// The limit is too low for private places, so every object is on a shelf.
+	c.Start(Config{KeepIdle: 1, Quota: Quota{Budget: new(Budget), Limit: privateShare - 1, Weight: 1}})
+	c.GiveOne(Item[int]{})
+
+	var ticks atomic.Int64
+	var stop atomic.Bool
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop.Store(true)
+	wg.Go(func() {
+		for k := c.core.Load(); !stop.Load(); ticks.Add(1) {
+			k.Age()
+		}
+	})
+	for gets := 0; gets < 20_000 || ticks.Load() < 20_000; gets++ {
+		it, ok := c.TakeOne()
+		if !ok {
+			t.Fatalf("Get %d missed: %+v", gets, c.Stats())
+		}
+		c.GiveOne(it)
+	}
 }
 
 func TestIdleIsOffOnlyByWhatMoves(t *testing.T) {

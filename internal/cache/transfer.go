@@ -55,16 +55,21 @@ func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade b
 			return n
 		}
 	}
-	all := search[T]{shelves: k.shelves(), start: home.index % groupSize}
-	if first := all.next(); first != nil {
-		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
-			if sh.fresh.count() > 0 {
-				n += c.takeFresh(k, sh, dst[n:], trade)
-			}
+	for s := k.search(freshObjects, home); n < len(dst); {
+		sh := s.next()
+		if sh == nil {
+			break
 		}
-		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
-			n += k.takeAny(sh, dst[n:])
+		if sh != home {
+			n += c.takeFresh(k, sh, dst[n:], trade)
 		}
+	}
+	for s := k.search(victimObjects, home); n < len(dst); {
+		sh := s.next()
+		if sh == nil {
+			break
+		}
+		n += k.takeVictims(sh, dst[n:])
 	}
 	if n < len(dst) && k.fading.Load() != nil {
 		n += k.takeFading(dst[n:])
@@ -81,7 +86,9 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 	n := sh.fresh.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
 	traded := 0
-	if trade && sh != &k.base && sh.fresh.count() > 0 {
+	if n == 0 {
+		sh.markEmpty(freshObjects)
+	} else if trade && sh != &k.base && sh.fresh.count() > 0 {
 		traded = c.refillStack(sh)
 	}
 	k.Quota.refund(n + traded)
@@ -89,17 +96,16 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 	return n
 }
 
-// takeAny serves dst with whatever sh has.
+// takeVictims serves dst with sh's victims.
 //
 //go:norace
-func (k *core[T]) takeAny(sh *shelf[T], dst []Item[T]) int {
+func (k *core[T]) takeVictims(sh *shelf[T], dst []Item[T]) int {
 	sh.Lock()
 	k.holdFading()
-	n := sh.fresh.pop(dst, &sh.spare)
-	n += sh.victims.pop(dst[n:], &sh.spare)
+	n := sh.victims.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
-	if n < len(dst) {
-		sh.stocked.And(^sh.bit())
+	if n == 0 {
+		sh.markEmpty(victimObjects)
 	}
 	k.Quota.refund(n)
 	sh.Unlock()
@@ -159,7 +165,7 @@ func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
 		if trade {
 			c.spillStack(k, sh)
 		}
-		sh.push(&sh.fresh, src[:n])
+		sh.pushFresh(src[:n])
 		sh.Unlock()
 		k.schedule.Wake()
 	}
@@ -197,7 +203,7 @@ func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	id := proc.Pin()
 	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == len(s.stack) {
 		n := k.Quota.charge(len(s.stack) - s.margin())
-		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
+		sh.pushFresh(s.stack[len(s.stack)-n:])
 		s.tally.add(-n)
 		s.usage.credit += uint64(n)
 	}

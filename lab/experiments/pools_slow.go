@@ -36,6 +36,10 @@ func poolsSlowPaths() []measure.Workload {
 			Ops: slowCalls, Contenders: bothPools(missEverywhere),
 		}),
 		alone(measure.Workload{
+			Name: "victims", About: "A Get of an object that has been idle through a GC cycle, with some on every processor",
+			Ops: 1, Contenders: bothPools(victimsEverywhere),
+		}),
+		alone(measure.Workload{
 			Name: "refused", About: "A Put that MaxIdle refuses while old objects fade, in a pool that every processor has used",
 			Ops: slowCalls, Contenders: []measure.Contender{{Name: "pool.Pool", Ours: true, Run: refusedPut}},
 		}),
@@ -43,7 +47,7 @@ func poolsSlowPaths() []measure.Workload {
 }
 
 func poolsSlowPathClaims() (claims []measure.Claim) {
-	for _, workload := range []string{"first-use", "rare", "after-gc", "miss", "refused"} {
+	for _, workload := range []string{"first-use", "rare", "after-gc", "miss", "victims", "refused"} {
 		on := func(procs int) measure.Ref {
 			return measure.Ref{Workload: workload, Contender: "pool.Pool", Procs: procs}
 		}
@@ -121,6 +125,24 @@ func missEverywhere(r *measure.Round, newPool newBatchPool) {
 			p.get(batch[:min(n, burstLen)])
 		}
 	})
+}
+
+func victimsEverywhere(r *measure.Round, newPool newBatchPool) {
+	const idle = 64 * 200
+	defer pauseGC()()
+	objects, all := make([]pooled, idle), make([]*pooled, idle)
+	for i := range all {
+		all[i] = &objects[i]
+	}
+	p, left, each := newPool(newPooled), all, idle/r.Procs
+	visited := visitProcessors(r.Procs, func() {
+		p.put(left[:each])
+		left = left[each:]
+	})
+	ticktest.Collect(1)
+	r.N = idle / 2 // none of which needs to be private to another processor
+	r.Time(func() { p.get(all[:r.N]) })
+	r.Report("processors-visited", float64(visited))
 }
 
 func refusedPut(r *measure.Round) {
