@@ -19,7 +19,6 @@ const localDepth = 16
 type Local[T any] struct {
 	_     noCopy
 	full  bool
-	plain bool // Put has nothing to do but store
 	slot  cache.Item[T]
 	pool  *Pool[T]
 	len   int
@@ -30,7 +29,7 @@ type Local[T any] struct {
 // Local returns a new, empty cache in front of p.
 func (p *Pool[T]) Local() *Local[T] {
 	p.started()
-	return &Local[T]{pool: p, plain: p.Reset == nil && !check.Enabled}
+	return &Local[T]{pool: p}
 }
 
 // Get returns an object from l, or else from the pool.
@@ -62,22 +61,48 @@ func (l *Local[T]) getSlow() T {
 // Put is like [Pool.Put], Reset included, but keeps x in l.
 func (l *Local[T]) Put(x T) {
 	inlinePut(x, func(x T) {
-		if word := firstWord(x); word != 0 && l.plain && !l.full {
-			l.slot.Value, l.full = x, true
+		if word := firstWord(x); word == 0 || check.Enabled {
+			l.checkAndPutSlow(x)
 			return
 		}
-		l.putSlow(x)
+		if l.pool.Reset != nil {
+			var ok bool
+			x, ok = l.pool.Reset(x)
+			if word := firstWord(x); word == 0 || !ok {
+				l.checkResetAndPutSlow(x, ok)
+				return
+			}
+		}
+		if l.full {
+			l.putSlow(x)
+			return
+		}
+		l.slot.Value, l.full = x, true
 	})
 }
 
-func (l *Local[T]) putSlow(x T) {
+// checkAndPutSlow is Put for an x that may be nil, or that the checked build must see.
+//
+//go:noinline
+func (l *Local[T]) checkAndPutSlow(x T) {
 	if isNil(x) {
 		return
 	}
-	x, ok := l.pool.reset(x)
-	if !ok {
-		return
+	if x, ok := l.pool.reset(x); ok {
+		l.putSlow(x)
 	}
+}
+
+// checkResetAndPutSlow finishes a Put whose Reset may have refused the object.
+//
+//go:noinline
+func (l *Local[T]) checkResetAndPutSlow(x T, ok bool) {
+	if ok && !isNil(x) {
+		l.putSlow(x)
+	}
+}
+
+func (l *Local[T]) putSlow(x T) {
 	it := item(x)
 	if !l.full {
 		l.slot, l.full = it, true

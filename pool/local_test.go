@@ -47,6 +47,23 @@ func TestLocalOverflowsToPool(t *testing.T) {
 	}
 }
 
+func TestLocalKeepsNothingNil(t *testing.T) {
+	p := pool.Pool[[]byte]{Reset: func(b []byte) ([]byte, bool) {
+		if cap(b) == 2 {
+			return nil, true
+		}
+		return b[:0], true
+	}}
+	l := p.Local()
+	l.Put(nil)
+	l.Put(make([]byte, 2))
+	l.Put(make([]byte, 5))
+	l.Flush()
+	if got := drain(&p); len(got) != 1 || len(got[0]) != 0 || cap(got[0]) != 5 {
+		t.Errorf("kept %v, want only the emptied slice of 5", got)
+	}
+}
+
 func TestDroppedLocalLeaksNothing(t *testing.T) {
 	p := newPool()
 	alive := putWatched(p.Local().Put, 100)
