@@ -10,7 +10,7 @@ func Grow(b []byte, n int) []byte { return defaultPool.Grow(b, n) }
 
 // Grow returns b's content in a slice with room for n more bytes. If that is
 // another slice, b has been Put, so the caller must own b's whole array and go on
-// with the result alone:
+// with the result alone (here, s must not be a part of b):
 //
 //	b = append(p.Grow(b, len(s)), s...)
 //

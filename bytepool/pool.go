@@ -95,12 +95,9 @@ func (p *Pool) getSlow(n int) []byte {
 	if size > p.maxSize() {
 		class, size = cutShort, p.maxSize()
 	}
-	c := p.started(class)
-	it, ok := c.TakeOne()
+	it, ok := p.started(class).TakeOne()
 	if !ok {
-		b := make([]byte, n, size)
-		c.Miss()
-		return b
+		return make([]byte, n, size)
 	}
 	it.Tag.Get()
 	return p.reuse(it.Value, n, size)
@@ -191,7 +188,7 @@ func (p *Pool) started(class uint) *cache.Cache[*byte] {
 	}
 	p.validate()
 	var cfg cache.Config
-	if p.MaxIdleBytes > 0 {
+	if p.MaxIdleBytes > 0 && class != unpooled { // which would reserve room that it never fills
 		race.Disable() // sharing a budget must not order the pool's users
 		p.budget.CompareAndSwap(nil, new(cache.Budget))
 		cfg.Quota = cache.Quota{Budget: p.budget.Load(), Limit: p.MaxIdleBytes, Weight: p.weight(class)}

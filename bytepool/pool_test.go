@@ -190,6 +190,21 @@ func TestMaxIdleBytesCoversAllClasses(t *testing.T) {
 	wantStats(t, &p, bytepool.Stats{Hits: 1, Puts: 7, Refused: 3, IdleBytes: 3072 + 64})
 }
 
+func TestRefusedSlicesTakeNoneOfMaxIdleBytes(t *testing.T) {
+	const maxSize, room = 1024, 8
+	ticktest.Manual(t)
+	p := &bytepool.Pool{MaxSize: maxSize, MaxIdleBytes: room * maxSize}
+	for range 1000 { // enough for a processor to be given private places
+		p.Put(make([]byte, 1))
+	}
+	for range room {
+		p.Put(make([]byte, maxSize))
+	}
+	if st := p.Stats(); st.IdleBytes != p.MaxIdleBytes {
+		t.Errorf("Stats = %+v, want %d bytes idle", st, p.MaxIdleBytes)
+	}
+}
+
 func TestSmallTrafficLetsBigSlicesGo(t *testing.T) {
 	heap := func() int64 {
 		var m runtime.MemStats

@@ -90,11 +90,7 @@ func (p *Pool[T]) GetIdle() (T, bool) {
 }
 
 func (p *Pool[T]) getIdleSlow() (T, bool) {
-	c := p.started()
-	it, ok := c.TakeOne()
-	if !ok {
-		c.Miss()
-	}
+	it, ok := p.started().TakeOne()
 	it.Tag.Get()
 	return it.Value, ok
 }

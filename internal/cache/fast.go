@@ -40,7 +40,7 @@ func (c *Cache[T]) TryGet() (T, bool) {
 // TryPut stores x on the caller's private stack. If it cannot, the caller goes on
 // to GiveOne. In an Instrumented build it never can.
 func (c *Cache[T]) TryPut(x T) bool {
-	return inlinePut(x, func(x T) bool {
+	return inlinePut(func() bool {
 		if Instrumented {
 			return false
 		}
@@ -66,7 +66,7 @@ func (c *Cache[T]) TryPut(x T) bool {
 
 func inlineGet[T any](fast func() (T, bool)) (T, bool) { return fast() }
 
-func inlinePut[T any](x T, fast func(T) bool) bool { return fast(x) }
+func inlinePut(fast func() bool) bool { return fast() }
 
 // Generic code is compiled in the package that instantiates it, which can
 // inline a helper from a package that it does not import only if each package

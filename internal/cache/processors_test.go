@@ -2,6 +2,7 @@ package cache
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,20 +42,29 @@ func (m *machine) moveTo(processor int) {
 	unsafe.Slice((**shard[int])(m.table), m.size.Load())[m.id] = m.shards[processor]
 }
 
-// burst Gets n objects and then Puts them, as a pool would, and returns the misses.
+// get and put call c as a pool would.
+func get(c *Cache[int]) (hit bool) {
+	if _, hit = c.TryGet(); !hit {
+		_, hit = c.TakeOne()
+	}
+	return hit
+}
+
+func put(c *Cache[int]) {
+	if !c.TryPut(1) {
+		c.GiveOne(Item[int]{Value: 1})
+	}
+}
+
+// burst Gets n objects and then Puts them, and returns the misses.
 func burst(c *Cache[int], n int) (misses int) {
 	for range n {
-		if _, ok := c.TryGet(); ok {
-			continue
-		}
-		if _, ok := c.TakeOne(); !ok {
+		if !get(c) {
 			misses++
 		}
 	}
 	for range n {
-		if !c.TryPut(1) {
-			c.GiveOne(Item[int]{Value: 1})
-		}
+		put(c)
 	}
 	return misses
 }
@@ -92,6 +102,62 @@ func TestWanderingWorkKeepsItsBound(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+// A syncPoolModel counts the objects that sync.Pool would make with no collections. It
+// has one private object for each processor, and shares the others.
+type syncPoolModel struct {
+	private      map[int]bool
+	shared, made int
+}
+
+func (p *syncPoolModel) get(processor int) {
+	switch {
+	case p.private[processor]:
+		p.private[processor] = false
+	case p.shared > 0:
+		p.shared--
+	default:
+		p.made++
+	}
+}
+
+func (p *syncPoolModel) put(processor int) {
+	if p.private[processor] {
+		p.shared++
+	}
+	p.private[processor] = true
+}
+
+// Here work also moves while it holds objects, and holds a changing number.
+func TestIrregularWorkKeepsItsBound(t *testing.T) {
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(seed, 0))
+			processors, most, stay := 2+rng.IntN(15), 1<<rng.IntN(8), 1<<rng.IntN(10)
+			m, model := newMachine(t, processors, Config{}), syncPoolModel{private: map[int]bool{}}
+			for on, held, gets := 0, 0, 0; gets < 20_000; {
+				if rng.IntN(stay) == 0 {
+					on = rng.IntN(processors)
+				}
+				m.moveTo(on)
+				want := rng.IntN(most + 1)
+				for ; held < want; held, gets = held+1, gets+1 {
+					model.get(on)
+					if !get(&m.Cache) {
+						m.made++
+					}
+				}
+				for ; held > want; held-- {
+					model.put(on)
+					put(&m.Cache)
+				}
+				if limit := 2*model.made + min(gets/500, 65*processors); m.made > limit {
+					t.Fatalf("%d objects made in %d Gets, want at most %d", m.made, gets, limit)
+				}
+			}
+		})
 	}
 }
 
@@ -195,11 +261,8 @@ func TestTakingVictimsVisitsFewShelves(t *testing.T) {
 		if _, ok := m.TakeOne(); !ok {
 			t.Fatalf("a victim is out of reach: %+v", m.Stats())
 		}
-		s := k.search(freshObjects, home)
-		for sh := s.next(); sh != nil; sh = s.next() {
-			if sh != home {
-				t.Fatalf("the next Get would look for fresh objects on shelf %d again", sh.index)
-			}
+		if sh := k.findStocked(freshObjects, home); sh != nil {
+			t.Fatalf("the next Get would look for fresh objects on shelf %d again", sh.index)
 		}
 	}
 }

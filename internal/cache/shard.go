@@ -59,9 +59,10 @@ func (s *shard[T]) hasOnePlaceWith(objects uint8) bool { return uint8(s.tally.n)
 // popOnly takes the object from a stack of one place, and counts a hit.
 //
 //go:norace
-func (s *shard[T]) popOnly() (x T) {
+func (s *shard[T]) popOnly() T {
 	s.tally.add(oneHit - 1)
-	x, s.short[0].Value = s.short[0].Value, x
+	x := s.short[0].Value
+	s.short[0] = Item[T]{}
 	return x
 }
 
@@ -82,10 +83,11 @@ func (s *shard[T]) canPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.
 // pop takes the top object, and counts a hit.
 //
 //go:norace
-func (s *shard[T]) pop() (x T) {
+func (s *shard[T]) pop() T {
 	top := &s.stack[uint(uint8(s.tally.n))-1]
 	s.tally.add(oneHit - 1)
-	x, top.Value = top.Value, x
+	x := top.Value
+	*top = Item[T]{}
 	return x
 }
 

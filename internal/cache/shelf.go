@@ -106,38 +106,24 @@ func (sh *shelf[T]) trimSpare(n int) {
 	*link = nil
 }
 
-// A search visits the shelves that may have objects of one generation. Within each
-// group it starts at the position of the searcher's own shelf, so that searchers
-// spread out.
-type search[T any] struct {
-	shelves    []*shelf[T]
-	generation generation
-	start      int    // within a group
-	end        int    // of the group being visited
-	left       uint64 // its bits that are yet to be visited, rotated to put start first
-}
-
-//go:norace
-func (k *core[T]) search(g generation, home *shelf[T]) search[T] {
-	return search[T]{shelves: k.shelves(), generation: g, start: home.index % groupSize}
-}
-
-// next returns the next shelf, or nil.
+// findStocked returns a shelf that may have objects of generation g, or nil. Within a
+// group it starts at home's position, so that searchers spread out. It passes over
+// home's fresh objects: the caller has looked at those, and would only clear a bit
+// that its next Put sets again.
 //
 //go:norace
-func (s *search[T]) next() *shelf[T] {
-	for {
-		for s.left != 0 {
-			i := s.end - groupSize + (bits.TrailingZeros64(s.left)+s.start)%groupSize
-			s.left &= s.left - 1
-			if i < len(s.shelves) { // or else it was added after the search began
-				return s.shelves[i]
-			}
+func (k *core[T]) findStocked(g generation, home *shelf[T]) *shelf[T] {
+	shelves := k.shelves()
+	for first := 0; first < len(shelves); first += groupSize {
+		stock := shelves[first].stock
+		stocked := stock[g].Load()
+		if g == freshObjects && stock == home.stock {
+			stocked &^= home.bit()
 		}
-		if s.end >= len(s.shelves) {
-			return nil
+		if stocked != 0 {
+			beyondHome := bits.TrailingZeros64(bits.RotateLeft64(stocked, -home.index))
+			return k.shelves()[first+(home.index+beyondHome)%groupSize] // it may be newer than shelves
 		}
-		s.left = bits.RotateLeft64(s.shelves[s.end].stock[s.generation].Load(), -s.start)
-		s.end += groupSize
 	}
+	return nil
 }

@@ -13,15 +13,37 @@ import (
 // shelf is locked, so a trade cannot undo a tick or a Clear.
 
 // Take fills as much of dst as it can, youngest objects first, and returns how much.
+// The caller counts the rest with Miss.
+func (c *Cache[T]) Take(dst []Item[T]) int {
+	n, _ := c.take(dst)
+	return n
+}
+
+// TakeOne takes an object, or counts a miss.
 //
 //go:norace
-func (c *Cache[T]) Take(dst []Item[T]) (n int) {
+func (c *Cache[T]) TakeOne() (Item[T], bool) {
+	var one [1]Item[T]
+	n, home := c.take(one[:])
+	if n == 0 {
+		race.Disable()
+		home.misses.Add(1)
+		race.Enable()
+	}
+	return one[0], n == 1
+}
+
+//go:norace
+func (c *Cache[T]) take(dst []Item[T]) (n int, home *shelf[T]) {
 	race.Disable()
 	k := c.core.Load()
 	id, s, home := c.pin(k)
 	trade := false
 	if s != nil {
-		if n = s.popMany(dst); n < len(dst) {
+		if s.count() > 0 {
+			n = s.popMany(dst)
+		}
+		if n < len(dst) {
 			s.usage.credit += uint64(len(dst) - n)
 			s.usage.fetched += uint64(len(dst) - n)
 			k.deepen(s, 0)
@@ -34,14 +56,7 @@ func (c *Cache[T]) Take(dst []Item[T]) (n int) {
 	}
 	race.Enable()
 	arrive(dst[:n])
-	return n
-}
-
-// TakeOne is Take for one object.
-func (c *Cache[T]) TakeOne() (Item[T], bool) {
-	var one [1]Item[T]
-	n := c.Take(one[:])
-	return one[0], n == 1
+	return n, home
 }
 
 // takeShared serves dst from all shelves, and then from what is fading. Fresh
@@ -55,21 +70,16 @@ func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade b
 			return n
 		}
 	}
-	for s := k.search(freshObjects, home); n < len(dst); {
-		sh := s.next()
-		if sh == nil {
-			break
-		}
-		if sh != home {
+	for g := freshObjects; g < generations && n < len(dst); {
+		// A visit that leaves dst short clears the shelf's bit, so the search moves on.
+		switch sh := k.findStocked(g, home); {
+		case sh == nil:
+			g++
+		case g == freshObjects:
 			n += c.takeFresh(k, sh, dst[n:], trade)
+		default:
+			n += k.takeVictims(sh, dst[n:])
 		}
-	}
-	for s := k.search(victimObjects, home); n < len(dst); {
-		sh := s.next()
-		if sh == nil {
-			break
-		}
-		n += k.takeVictims(sh, dst[n:])
 	}
 	if n < len(dst) && k.fading.Load() != nil {
 		n += k.takeFading(dst[n:])
@@ -86,7 +96,7 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 	n := sh.fresh.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
 	traded := 0
-	if n == 0 {
+	if n < len(dst) {
 		sh.markEmpty(freshObjects)
 	} else if trade && sh != &k.base && sh.fresh.count() > 0 {
 		traded = c.refillStack(sh)
@@ -104,7 +114,7 @@ func (k *core[T]) takeVictims(sh *shelf[T], dst []Item[T]) int {
 	k.holdFading()
 	n := sh.victims.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
-	if n == 0 {
+	if n < len(dst) {
 		sh.markEmpty(victimObjects)
 	}
 	k.Quota.refund(n)

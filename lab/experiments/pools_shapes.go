@@ -21,6 +21,8 @@ func poolsShapes() []measure.Workload {
 	large.Contenders = append(large.Contenders, measure.Contender{Name: "sync.Pool by value", Run: largeValueSync})
 	return []measure.Workload{
 		reset,
+		shape("small-limit", "Get, touch and Put one object, with a MaxIdle of 4, which leaves no room for private objects", getPutSync,
+			func(r *measure.Round) { getPutOn(r, &pool.Pool[*pooled]{New: newPooled, MaxIdle: 4}) }),
 		shape("get-idle", "Get one object without New, by GetIdle or a sync.Pool that has none, touch it and Put it", getIdleSync, getIdlePool),
 		shape("method-value", "Get, touch and Put one object, through method values", methodValueSync, methodValuePool),
 		shape("interface", "The same through an interface",
