@@ -95,12 +95,15 @@ func (p *Pool) getSlow(n int) []byte {
 	if size > p.maxSize() {
 		class, size = cutShort, p.maxSize()
 	}
-	it, ok := p.started(class).TakeOne()
-	if !ok {
-		return make([]byte, n, size)
+	c := p.started(class)
+	var one [1]cache.Item[*byte]
+	if c.Take(one[:]) == 0 {
+		b := make([]byte, n, size)
+		c.Miss() // only now, since make may panic
+		return b
 	}
-	it.Tag.Get()
-	return p.reuse(it.Value, n, size)
+	one[0].Tag.Get()
+	return p.reuse(one[0].Value, n, size)
 }
 
 func (p *Pool) reuse(first *byte, n int, size uint) []byte {

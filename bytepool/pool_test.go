@@ -15,6 +15,7 @@ import (
 
 	"github.com/percore/percore/bytepool"
 	"github.com/percore/percore/internal/cache"
+	"github.com/percore/percore/internal/tick/ticktest"
 )
 
 // warm is enough calls to take a processor from the slow path to the fast one.
