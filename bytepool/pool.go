@@ -96,14 +96,14 @@ func (p *Pool) getSlow(n int) []byte {
 		class, size = cutShort, p.maxSize()
 	}
 	c := p.started(class)
-	it, ok := c.TakeOne()
-	if !ok {
+	var one [1]cache.Item[*byte]
+	if c.Take(one[:]) == 0 {
 		b := make([]byte, n, size)
-		c.Miss()
+		c.Miss() // only now, since make may panic
 		return b
 	}
-	it.Tag.Get()
-	return p.reuse(it.Value, n, size)
+	one[0].Tag.Get()
+	return p.reuse(one[0].Value, n, size)
 }
 
 func (p *Pool) reuse(first *byte, n int, size uint) []byte {
@@ -191,7 +191,7 @@ func (p *Pool) started(class uint) *cache.Cache[*byte] {
 	}
 	p.validate()
 	var cfg cache.Config
-	if p.MaxIdleBytes > 0 {
+	if p.MaxIdleBytes > 0 && class != unpooled { // which would reserve room that it never fills
 		race.Disable() // sharing a budget must not order the pool's users
 		p.budget.CompareAndSwap(nil, new(cache.Budget))
 		cfg.Quota = cache.Quota{Budget: p.budget.Load(), Limit: p.MaxIdleBytes, Weight: p.weight(class)}

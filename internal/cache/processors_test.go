@@ -2,6 +2,7 @@ package cache
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,20 +42,29 @@ func (m *machine) moveTo(processor int) {
 	unsafe.Slice((**shard[int])(m.table), m.size.Load())[m.id] = m.shards[processor]
 }
 
-// burst Gets n objects and then Puts them, as a pool would, and returns the misses.
+// get and put call c as a pool would.
+func get(c *Cache[int]) (hit bool) {
+	if _, hit = c.TryGet(); !hit {
+		_, hit = c.TakeOne()
+	}
+	return hit
+}
+
+func put(c *Cache[int]) {
+	if !c.TryPut(1) {
+		c.GiveOne(Item[int]{Value: 1})
+	}
+}
+
+// burst Gets n objects and then Puts them, and returns the misses.
 func burst(c *Cache[int], n int) (misses int) {
 	for range n {
-		if _, ok := c.TryGet(); ok {
-			continue
-		}
-		if _, ok := c.TakeOne(); !ok {
+		if !get(c) {
 			misses++
 		}
 	}
 	for range n {
-		if !c.TryPut(1) {
-			c.GiveOne(Item[int]{Value: 1})
-		}
+		put(c)
 	}
 	return misses
 }
@@ -95,6 +105,62 @@ func TestWanderingWorkKeepsItsBound(t *testing.T) {
 	}
 }
 
+// A syncPoolModel counts the objects that sync.Pool would make with no collections. It
+// has one private object for each processor, and shares the others.
+type syncPoolModel struct {
+	private      map[int]bool
+	shared, made int
+}
+
+func (p *syncPoolModel) get(processor int) {
+	switch {
+	case p.private[processor]:
+		p.private[processor] = false
+	case p.shared > 0:
+		p.shared--
+	default:
+		p.made++
+	}
+}
+
+func (p *syncPoolModel) put(processor int) {
+	if p.private[processor] {
+		p.shared++
+	}
+	p.private[processor] = true
+}
+
+// Here work also moves while it holds objects, and holds a changing number.
+func TestIrregularWorkKeepsItsBound(t *testing.T) {
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(seed, 0))
+			processors, most, stay := 2+rng.IntN(15), 1<<rng.IntN(8), 1<<rng.IntN(10)
+			m, model := newMachine(t, processors, Config{}), syncPoolModel{private: map[int]bool{}}
+			for on, held, gets := 0, 0, 0; gets < 20_000; {
+				if rng.IntN(stay) == 0 {
+					on = rng.IntN(processors)
+				}
+				m.moveTo(on)
+				want := rng.IntN(most + 1)
+				for ; held < want; held, gets = held+1, gets+1 {
+					model.get(on)
+					if !get(&m.Cache) {
+						m.made++
+					}
+				}
+				for ; held > want; held-- {
+					model.put(on)
+					put(&m.Cache)
+				}
+				if limit := 2*model.made + min(gets/500, 65*processors); m.made > limit {
+					t.Fatalf("%d objects made in %d Gets, want at most %d", m.made, gets, limit)
+				}
+			}
+		})
+	}
+}
+
 func TestBusyStackHoldsTheWholeBurst(t *testing.T) {
 	for _, held := range []int{1, 2, 3, 8, 30, maxDepth} {
 		m := newMachine(t, 64, Config{})
@@ -109,7 +175,7 @@ func TestBusyStackHoldsTheWholeBurst(t *testing.T) {
 	}
 }
 
-// More shelves than one word of core.stocked covers.
+// More shelves than one stock covers.
 func TestEveryShelfIsWithinReach(t *testing.T) {
 	const processors = 2*groupSize + 10
 	m := newMachine(t, processors, Config{})
@@ -178,6 +244,54 @@ func TestRepeatedMissTakesNoLock(t *testing.T) {
 		m.TakeOne()
 	}
 	needsNoLock(t, m.core.Load(), func() { m.TakeOne(); m.Miss() })
+}
+
+// A Get looks for fresh objects on every shelf before it takes a victim. It must not
+// visit, time after time, all the shelves that have only victims.
+func TestTakingVictimsVisitsFewShelves(t *testing.T) {
+	const processors, each = 64, 4
+	m := newMachine(t, processors, Config{})
+	for i := range processors {
+		m.moveTo(i)
+		m.Give(make([]Item[int], each))
+	}
+	ticktest.Collect(1)
+	k, home := m.core.Load(), &m.shards[processors-1].shelf
+	for range processors * each {
+		if _, ok := m.TakeOne(); !ok {
+			t.Fatalf("a victim is out of reach: %+v", m.Stats())
+		}
+		if sh := k.findStocked(freshObjects, home); sh != nil {
+			t.Fatalf("the next Get would look for fresh objects on shelf %d again", sh.index)
+		}
+	}
+}
+
+// A tick moves an object between a shelf's stacks while a Get looks at those in turn.
+func TestGetFindsKeptObjectsAmidTicks(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	var c Cache[int]
+	// The limit is too low for private places, so every object is on a shelf.
+	c.Start(Config{KeepIdle: 1, Quota: Quota{Budget: new(Budget), Limit: privateShare - 1, Weight: 1}})
+	c.GiveOne(Item[int]{})
+
+	var ticks atomic.Int64
+	var stop atomic.Bool
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop.Store(true)
+	wg.Go(func() {
+		for k := c.core.Load(); !stop.Load(); ticks.Add(1) {
+			k.Age()
+		}
+	})
+	for gets := 0; gets < 20_000 || ticks.Load() < 20_000; gets++ {
+		it, ok := c.TakeOne()
+		if !ok {
+			t.Fatalf("Get %d missed: %+v", gets, c.Stats())
+		}
+		c.GiveOne(it)
+	}
 }
 
 func TestIdleIsOffOnlyByWhatMoves(t *testing.T) {

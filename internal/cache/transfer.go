@@ -13,15 +13,37 @@ import (
 // shelf is locked, so a trade cannot undo a tick or a Clear.
 
 // Take fills as much of dst as it can, youngest objects first, and returns how much.
+// The caller counts the rest with Miss.
+func (c *Cache[T]) Take(dst []Item[T]) int {
+	n, _ := c.take(dst)
+	return n
+}
+
+// TakeOne takes an object, or counts a miss.
 //
 //go:norace
-func (c *Cache[T]) Take(dst []Item[T]) (n int) {
+func (c *Cache[T]) TakeOne() (Item[T], bool) {
+	var one [1]Item[T]
+	n, home := c.take(one[:])
+	if n == 0 {
+		race.Disable()
+		home.misses.Add(1)
+		race.Enable()
+	}
+	return one[0], n == 1
+}
+
+//go:norace
+func (c *Cache[T]) take(dst []Item[T]) (n int, home *shelf[T]) {
 	race.Disable()
 	k := c.core.Load()
 	id, s, home := c.pin(k)
 	trade := false
 	if s != nil {
-		if n = s.popMany(dst); n < len(dst) {
+		if s.count() > 0 {
+			n = s.popMany(dst)
+		}
+		if n < len(dst) {
 			s.usage.credit += uint64(len(dst) - n)
 			s.usage.fetched += uint64(len(dst) - n)
 			k.deepen(s, 0)
@@ -34,14 +56,7 @@ func (c *Cache[T]) Take(dst []Item[T]) (n int) {
 	}
 	race.Enable()
 	arrive(dst[:n])
-	return n
-}
-
-// TakeOne is Take for one object.
-func (c *Cache[T]) TakeOne() (Item[T], bool) {
-	var one [1]Item[T]
-	n := c.Take(one[:])
-	return one[0], n == 1
+	return n, home
 }
 
 // takeShared serves dst from all shelves, and then from what is fading. Fresh
@@ -55,15 +70,15 @@ func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade b
 			return n
 		}
 	}
-	all := search[T]{shelves: k.shelves(), start: home.index % groupSize}
-	if first := all.next(); first != nil {
-		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
-			if sh.fresh.count() > 0 {
-				n += c.takeFresh(k, sh, dst[n:], trade)
-			}
-		}
-		for s, sh := all, first; sh != nil && n < len(dst); sh = s.next() {
-			n += k.takeAny(sh, dst[n:])
+	for g := freshObjects; g < generations && n < len(dst); {
+		// A visit that leaves dst short clears the shelf's bit, so the search moves on.
+		switch sh := k.findStocked(g, home); {
+		case sh == nil:
+			g++
+		case g == freshObjects:
+			n += c.takeFresh(k, sh, dst[n:], trade)
+		default:
+			n += k.takeVictims(sh, dst[n:])
 		}
 	}
 	if n < len(dst) && k.fading.Load() != nil {
@@ -81,7 +96,9 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 	n := sh.fresh.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
 	traded := 0
-	if trade && sh != &k.base && sh.fresh.count() > 0 {
+	if n < len(dst) {
+		sh.markEmpty(freshObjects)
+	} else if trade && sh != &k.base && sh.fresh.count() > 0 {
 		traded = c.refillStack(sh)
 	}
 	k.Quota.refund(n + traded)
@@ -89,17 +106,16 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 	return n
 }
 
-// takeAny serves dst with whatever sh has.
+// takeVictims serves dst with sh's victims.
 //
 //go:norace
-func (k *core[T]) takeAny(sh *shelf[T], dst []Item[T]) int {
+func (k *core[T]) takeVictims(sh *shelf[T], dst []Item[T]) int {
 	sh.Lock()
 	k.holdFading()
-	n := sh.fresh.pop(dst, &sh.spare)
-	n += sh.victims.pop(dst[n:], &sh.spare)
+	n := sh.victims.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
 	if n < len(dst) {
-		sh.stocked.And(^sh.bit())
+		sh.markEmpty(victimObjects)
 	}
 	k.Quota.refund(n)
 	sh.Unlock()
@@ -159,7 +175,7 @@ func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
 		if trade {
 			c.spillStack(k, sh)
 		}
-		sh.push(&sh.fresh, src[:n])
+		sh.pushFresh(src[:n])
 		sh.Unlock()
 		k.schedule.Wake()
 	}
@@ -197,7 +213,7 @@ func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	id := proc.Pin()
 	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == len(s.stack) {
 		n := k.Quota.charge(len(s.stack) - s.margin())
-		sh.push(&sh.fresh, s.stack[len(s.stack)-n:])
+		sh.pushFresh(s.stack[len(s.stack)-n:])
 		s.tally.add(-n)
 		s.usage.credit += uint64(n)
 	}
