@@ -5,17 +5,22 @@ import "github.com/percore/percore/lab/measure"
 
 // All returns every experiment, in the order of the report.
 func All() []measure.Experiment {
-	return []measure.Experiment{
+	all := []measure.Experiment{
 		Pools(),
 		Retention(),
 		Bounded(),
 		Bytes(),
 		Writers(),
+	}
+	if journalIsSupported {
+		all = append(all, Journal())
+	}
+	return append(all,
 		Slog(),
 		Primitives(),
 		Selectors(),
 		Slabs(),
 		Victim(),
 		Alloc(),
-	}
+	)
 }

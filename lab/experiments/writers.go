@@ -106,11 +106,13 @@ func writersOurs(name string, cfg slabwriter.Config) writersEntry {
 	}}
 }
 
+func writersZapEntry() writersEntry { return writersRival(writersZap, writers.NewZap) }
+
 func writersEntries() []writersEntry {
 	diode := writersRival("diode", func(dst io.Writer) io.WriteCloser { return writers.NewDiode(dst, slabsRecordSize) })
 	diode.lossy = true
 	return []writersEntry{
-		writersRival(writersZap, writers.NewZap),
+		writersZapEntry(),
 		diode,
 		writersRival("mutex-bufio", writers.NewBufio),
 		writersRival(writersMutexSlabs, func(dst io.Writer) *slabs.Mutex { return slabs.NewMutex(dst, slabs.Config{}) }),
@@ -176,11 +178,15 @@ func writersDeliver(r *measure.Round, open slabsOpener, lossy bool, dst io.Write
 		return
 	}
 	work(w)
+	writersCheckDelivery(r, meter.bytes, lossy)
+}
+
+func writersCheckDelivery(r *measure.Round, bytes int64, lossy bool) {
 	want := int64(r.N) * slabsRecordSize
-	if meter.bytes > want || meter.bytes < want && !lossy {
-		r.Check(fmt.Errorf("%d of %d bytes were delivered", meter.bytes, want))
+	if bytes > want || bytes < want && !lossy {
+		r.Check(fmt.Errorf("%d of %d bytes were delivered", bytes, want))
 	}
-	r.Report("lost-%", 100*float64(want-meter.bytes)/float64(want))
+	r.Report("lost-%", 100*float64(want-bytes)/float64(want))
 }
 
 // writersBareFile writes the same bytes with no writer in between.

@@ -36,17 +36,20 @@ func (d *writersStaller) Write(p []byte) (int, error) {
 }
 
 func writersOfferSteadily(r *measure.Round, open slabsOpener, lossy bool) {
-	writersDeliver(r, open, lossy, new(writersStaller), func(w io.WriteCloser) {
-		period := time.Second * time.Duration(r.Goroutines) / writersRate
-		samples := writersSamples(r)
-		var wg sync.WaitGroup
-		for _, latencies := range samples {
-			wg.Go(func() { r.Check(writersPace(w, period, latencies)) })
-		}
-		wg.Wait()
-		r.Check(w.Close())
-		r.Latencies(samples...)
-	})
+	writersDeliver(r, open, lossy, new(writersStaller), func(w io.WriteCloser) { writersPaceAll(r, w) })
+}
+
+// writersPaceAll writes r.N records at writersRate, closes w, and reports the latencies.
+func writersPaceAll(r *measure.Round, w io.WriteCloser) {
+	period := time.Second * time.Duration(r.Goroutines) / writersRate
+	samples := writersSamples(r)
+	var wg sync.WaitGroup
+	for _, latencies := range samples {
+		wg.Go(func() { r.Check(writersPace(w, period, latencies)) })
+	}
+	wg.Wait()
+	r.Check(w.Close())
+	writersReportLatencies(r, samples)
 }
 
 // writersPace writes a record each period. A record's latency is the time in
