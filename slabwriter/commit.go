@@ -27,9 +27,18 @@ type commitCounter struct {
 	_        [proc.CacheLine - 20]byte
 }
 
-// watching reports whether to score the record that ends there.
-func (c *commitCounter) watching(end extent) bool {
-	return end.records()%sampleEvery == 0 || c.overlaps.Load() > 0
+// commitQuickly commits a record for a caller that is pinned to id. It does nothing,
+// and returns false, if id has no counter of its own or the record is to be scored.
+func (s *slab) commitQuickly(id int, size, end extent) bool {
+	if uint(id) >= uint(len(s.commits)) || end.records()%sampleEvery == 0 {
+		return false
+	}
+	c := &s.commits[id]
+	if c.overlaps.Load() > 0 {
+		return false
+	}
+	c.own.Add(uint64(size))
+	return true
 }
 
 // crowded scores one record, and reports whether to back off.

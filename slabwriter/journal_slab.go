@@ -86,7 +86,7 @@ func (w *Writer) writeFrame(p []byte) (int, error) {
 		proc.Unpin(id)
 		return w.writeSlow(p, id)
 	}
-	size, counter := extentOf(p), s.counter(id)
+	size := extentOf(p)
 	end := s.reserve(size)
 	if !s.holds(end) {
 		s.endAt(end - size)
@@ -94,8 +94,7 @@ func (w *Writer) writeFrame(p []byte) (int, error) {
 		return w.writeSlow(p, id)
 	}
 	s.frames.fill(end-size, p, checksum)
-	if id < len(s.commits) && !counter.watching(end) {
-		counter.own.Add(uint64(size))
+	if s.commitQuickly(id, size, end) {
 		proc.Unpin(id)
 	} else {
 		commitAndUnpin(s, id, size, end)

@@ -126,8 +126,11 @@ func (s *slab) reset(first extent, shared bool) {
 	}
 }
 
-func (s *slab) holds(e extent) bool {
-	return e.bytes()+s.overhead*uint64(e.records()) <= s.capacity
+func (s *slab) holds(e extent) bool { return s.holdsWith(s.overhead, e) }
+
+// holdsWith spares a caller that knows the overhead a load and a multiplication.
+func (s *slab) holdsWith(overhead uint64, e extent) bool {
+	return e.bytes()+overhead*uint64(e.records()) <= s.capacity
 }
 
 // append adds a record, unless that overflows the slab. Writer.Write has the
@@ -152,9 +155,12 @@ func (s *slab) reserve(size extent) (end extent) { return extent(s.cursor.Add(ui
 
 func (s *slab) counter(id int) *commitCounter { return &s.commits[id&(len(s.commits)-1)] }
 
+// fill spells out both slices' ends, so that the compiler knows their lengths.
 func (s *slab) fill(at extent, record []byte) {
-	binary.LittleEndian.PutUint32(s.buf[len(s.buf)-startSize*at.records():], uint32(at.bytes()))
-	copy(s.buf[at.bytes():], record)
+	buf, start := s.buf, int(at.bytes())
+	entry := len(buf) - startSize*at.records()
+	binary.LittleEndian.PutUint32(buf[entry:entry+startSize:entry+startSize], uint32(start))
+	copy(buf[start:start+len(record)], record)
 }
 
 // endAt publishes the value from which the caller overflowed the cursor, unless

@@ -35,16 +35,15 @@ func (w *Writer) Write(p []byte) (int, error) {
 		proc.Unpin(id)
 		return w.writeSlow(p, id)
 	}
-	size, counter := extentOf(p), s.counter(id)
+	size := extentOf(p)
 	end := s.reserve(size)
-	if !s.holds(end) {
+	if !s.holdsWith(startSize, end) {
 		s.endAt(end - size)
 		proc.Unpin(id)
 		return w.writeSlow(p, id)
 	}
 	s.fill(end-size, p)
-	if id < len(s.commits) && !counter.watching(end) {
-		counter.own.Add(uint64(size))
+	if s.commitQuickly(id, size, end) {
 		proc.Unpin(id)
 	} else {
 		commitAndUnpin(s, id, size, end)
