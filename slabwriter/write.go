@@ -83,16 +83,27 @@ func (w *Writer) writeSlow(p []byte, id int) (int, error) {
 	}
 	opened := w.queue.opened
 	err := w.accept(p, id&(len(w.queue.lanes)-1))
-	behind := w.queue.opened != opened && w.queue.isHalfFull()
+	yield := w.queue.opened != opened && w.outputMayLackProcessor()
 	w.noteBacklog()
 	w.unlock()
 	if err != nil {
 		return 0, err
 	}
-	if behind {
-		// When producers occupy every processor, the output goroutine may be
-		// waiting only for a turn. Give it one before the room runs out.
+	if yield {
 		runtime.Gosched()
 	}
 	return len(p), nil
+}
+
+// outputMayLackProcessor tells a producer that has opened a slab whether to give
+// the output goroutine a turn. When producers occupy every processor, that is all
+// it waits for, and the queue would fill although the destination keeps up.
+func (w *Writer) outputMayLackProcessor() bool {
+	q := &w.queue
+	if w.out != nil && w.out.phase == working && q.sealed > len(q.lanes) {
+		return true // it was woken a whole slab ago, and has not made its call
+	}
+	// One that has returned from a system call, and lost its processor meanwhile,
+	// looks the same as one that is still in there.
+	return q.isHalfFull()
 }
