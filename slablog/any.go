@@ -14,10 +14,10 @@ import (
 func (e *encoder) appendByMethods(buf []byte, value any) (result []byte) {
 	defer func() {
 		cause := recover()
-		if cause == nil {
+		if cause == nil && result != nil { // under GODEBUG=panicnil=1, a panic can be nil
 			return
 		}
-		if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		if isNilPointer(value) {
 			result = e.appendString(buf, "<nil>")
 		} else {
 			result = e.appendString(buf, fmt.Sprintf("!PANIC: %v", cause))
@@ -76,15 +76,28 @@ func (e *encoder) appendAnyAsText(buf []byte, value any) ([]byte, error) {
 	return appendTextString(buf, asString(e.scratch), ' '), nil
 }
 
-// errorText returns what fmt prints for err. Only if its Error method panics
-// does that take fmt, which calls the method again and describes the panic.
+// errorText returns what fmt prints for err, and calls its Error method once.
 func errorText(err error) (text string) {
 	defer func() {
-		if recover() != nil {
-			text = fmt.Sprintf("%+v", err)
+		switch cause := recover(); {
+		case cause == nil:
+		case isNilPointer(err):
+			text = "<nil>"
+		default:
+			text = fmt.Sprintf("%+v", repeatedPanic{cause})
 		}
 	}()
 	return err.Error()
+}
+
+// A repeatedPanic has fmt describe an Error method's panic in its own words.
+type repeatedPanic struct{ cause any }
+
+func (p repeatedPanic) Error() string { panic(p.cause) }
+
+func isNilPointer(value any) bool {
+	v := reflect.ValueOf(value)
+	return v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 // scratch is a slice that is also an io.Writer.
