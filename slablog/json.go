@@ -12,23 +12,25 @@ import (
 func (e *encoder) appendJSONAttrs(buf []byte, attrs []slog.Attr) []byte {
 	for i := range attrs {
 		a := &attrs[i]
-		switch kind := a.Value.Kind(); kind {
+		v, ok := layout.peek(&a.Value)
+		if !ok {
+			v = askValue(&a.Value)
+		}
+		switch v.kind {
 		case slog.KindString:
-			buf = appendJSONString(appendJSONKey(buf, a.Key), a.Value.String(), ',')
-		case slog.KindInt64:
-			buf = appendInt(appendJSONKey(buf, a.Key), a.Value.Int64(), ',')
+			buf = appendJSONString(appendJSONKey(buf, a.Key), v.text, ',')
+		case slog.KindInt64, slog.KindDuration:
+			buf = appendInt(appendJSONKey(buf, a.Key), int64(v.bits), ',')
 		case slog.KindUint64:
-			buf = appendUint(appendJSONKey(buf, a.Key), a.Value.Uint64(), ',')
-		case slog.KindDuration:
-			buf = appendInt(appendJSONKey(buf, a.Key), int64(a.Value.Duration()), ',')
+			buf = appendUint(appendJSONKey(buf, a.Key), v.bits, ',')
 		case slog.KindBool:
-			buf = appendBool(appendJSONKey(buf, a.Key), a.Value.Bool(), ',')
+			buf = appendBool(appendJSONKey(buf, a.Key), v.bits != 0, ',')
 		case slog.KindFloat64:
-			buf = e.appendJSONFloat(appendJSONKey(buf, a.Key), a.Value.Float64())
+			buf = e.appendJSONFloat(appendJSONKey(buf, a.Key), math.Float64frombits(v.bits))
 		case slog.KindTime:
 			buf = e.timeCache().appendJSON(appendJSONKey(buf, a.Key), a.Value.Time())
 		default:
-			buf = e.appendCompound(buf, a, kind)
+			buf = e.appendCompound(buf, a, v.kind)
 		}
 	}
 	return buf

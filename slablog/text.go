@@ -2,8 +2,10 @@ package slablog
 
 import (
 	"log/slog"
+	"math"
 	"slices"
 	"strconv"
+	"time"
 	"unicode/utf8"
 )
 
@@ -11,23 +13,27 @@ import (
 func (e *encoder) appendTextAttrs(buf []byte, attrs []slog.Attr) []byte {
 	for i := range attrs {
 		a := &attrs[i]
-		switch kind := a.Value.Kind(); kind {
+		v, ok := layout.peek(&a.Value)
+		if !ok {
+			v = askValue(&a.Value)
+		}
+		switch v.kind {
 		case slog.KindString:
-			buf = appendTextString(e.appendTextKey(buf, a.Key), a.Value.String(), ' ')
+			buf = appendTextString(e.appendTextKey(buf, a.Key), v.text, ' ')
 		case slog.KindInt64:
-			buf = appendInt(e.appendTextKey(buf, a.Key), a.Value.Int64(), ' ')
+			buf = appendInt(e.appendTextKey(buf, a.Key), int64(v.bits), ' ')
 		case slog.KindUint64:
-			buf = appendUint(e.appendTextKey(buf, a.Key), a.Value.Uint64(), ' ')
+			buf = appendUint(e.appendTextKey(buf, a.Key), v.bits, ' ')
 		case slog.KindDuration:
-			buf = append(append(e.appendTextKey(buf, a.Key), a.Value.Duration().String()...), ' ')
+			buf = append(append(e.appendTextKey(buf, a.Key), time.Duration(v.bits).String()...), ' ')
 		case slog.KindBool:
-			buf = appendBool(e.appendTextKey(buf, a.Key), a.Value.Bool(), ' ')
+			buf = appendBool(e.appendTextKey(buf, a.Key), v.bits != 0, ' ')
 		case slog.KindFloat64:
-			buf = appendTextFloat(e.appendTextKey(buf, a.Key), a.Value.Float64())
+			buf = appendTextFloat(e.appendTextKey(buf, a.Key), math.Float64frombits(v.bits))
 		case slog.KindTime:
 			buf = e.timeCache().appendText(e.appendTextKey(buf, a.Key), a.Value.Time())
 		default:
-			buf = e.appendCompound(buf, a, kind)
+			buf = e.appendCompound(buf, a, v.kind)
 		}
 	}
 	return buf
