@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/percore/percore/lab/measure"
 )
@@ -14,6 +15,7 @@ const (
 	slogPhusluHandler = "slog+phuslu"
 	slogOurs          = "slablog"
 	slogOurLogger     = "slablog.Logger"
+	slogOurJournal    = "slablog.Logger+journal"
 	slogZap           = "zap"
 	slogZerolog       = "zerolog"
 	slogPhuslu        = "phuslu"
@@ -25,6 +27,10 @@ func Slog() measure.Experiment {
 		oneAndTen = []int{1, 10}
 		source    = slog.HandlerOptions{AddSource: true}
 		replace   = slog.HandlerOptions{ReplaceAttr: slogRedact}
+		typed     = slices.Concat(slogRecord.loggers(), []measure.Contender{
+			slogRecord.contender(slogZerolog, slogZapBuffer, slogZerologRecord),
+			slogRecord.contender(slogPhuslu, slogZapBuffer, slogPhusluRecord),
+		})
 	)
 	return measure.Experiment{
 		Name:  "slog",
@@ -33,29 +39,23 @@ func Slog() measure.Experiment {
 			"buffered writer, and keep their own cheaper timestamps: a Unix time in zap, seconds in zerolog, milliseconds in phuslu. " +
 			"slablog and the names that start with slog+ are handlers under slog.Logger: slog's own on zap's writer, " +
 			"on the bare file and on slabwriter; phuslu/log's; and one that does nothing, which is the limit for any " +
-			"handler. A round starts with a new writer and includes draining and closing it. Nobody calls fsync, and " +
+			"handler. The journal is a new one in " + slogMemoryDir + ", or beside the file if there is no such directory. " +
+			"A round starts with a new writer and includes draining and closing it. Nobody calls fsync, and " +
 			"the file's lines are counted afterwards. A longer -time shows the sustained speed.",
 		Workloads: []measure.Workload{{
 			Name: "record", About: "Log a record of five attributes",
 			Goroutines: []int{1, 10, 1000},
-			Contenders: append(slogRecord.handlers(slog.HandlerOptions{}),
+			Contenders: slices.Concat(slogRecord.handlers(slog.HandlerOptions{}), []measure.Contender{
 				slogRecord.phusluHandler(),
 				slogRecord.slogHandler(slogDirect, slogUnbuffered),
-				slogRecord.slogHandler(slogOverSlabs, slogSlabs(slogDefaultConfig)),
+				slogRecord.slogHandler(slogOverSlabs, slogSlabs),
 				slogRecord.noHandler(),
-				slogRecord.logger(slogOurLogger, slogDefaultConfig),
 				slogRecord.contender(slogZap, slogZapBuffer, slogZapRecord),
-				slogRecord.contender(slogZerolog, slogZapBuffer, slogZerologRecord),
-				slogRecord.contender(slogPhuslu, slogZapBuffer, slogPhusluRecord),
-			),
+			}, typed),
 		}, {
 			Name: "cold", About: "Log only 2,000 such records, so that starting and closing the writer weigh heavily",
 			Goroutines: oneAndTen, Ops: 2000,
-			Contenders: append(slogRecord.handlers(slog.HandlerOptions{}),
-				slogRecord.logger(slogOurLogger, slogDefaultConfig),
-				slogRecord.contender(slogZerolog, slogZapBuffer, slogZerologRecord),
-				slogRecord.contender(slogPhuslu, slogZapBuffer, slogPhusluRecord),
-			),
+			Contenders: append(slogRecord.handlers(slog.HandlerOptions{}), typed...),
 		}, {
 			Name: "mixed", About: "Log key-value arguments in a group after With: a float, an error, quotes and non-ASCII text",
 			Goroutines: oneAndTen, Contenders: append(slogMixed.handlers(slog.HandlerOptions{}), slogMixed.phusluHandler()),
@@ -73,13 +73,13 @@ func Slog() measure.Experiment {
 			Goroutines: oneAndTen,
 			Contenders: append(slogRequest.handlers(slog.HandlerOptions{}),
 				slogRequest.slogHandler(slogDirect, slogUnbuffered),
-				slogRequest.slogHandler(slogOverSlabs, slogSlabs(slogDefaultConfig)),
-				slogRequest.logger(slogOurLogger, slogDefaultConfig),
+				slogRequest.slogHandler(slogOverSlabs, slogSlabs),
+				slogRequest.logger(slogOurLogger, slogSlabs),
 			),
 		}, {
 			Name: "disabled", About: "Log that record at a level that is turned off",
 			Goroutines: []int{1},
-			Contenders: append(slogDisabled.handlers(slog.HandlerOptions{}), slogDisabled.logger(slogOurLogger, slogDefaultConfig)),
+			Contenders: append(slogDisabled.handlers(slog.HandlerOptions{}), slogDisabled.logger(slogOurLogger, slogSlabs)),
 		}},
 		Claims: []measure.Claim{
 			speedGoal("record", 1, slogOurs, slogOverZap, 1.9),

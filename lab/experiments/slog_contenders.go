@@ -19,18 +19,27 @@ import (
 	"github.com/percore/percore/slabwriter"
 )
 
+// slogMemoryDir is Linux's file system in memory, the kind that suits a journal.
+const slogMemoryDir = "/dev/shm"
+
 // A slogWriter is what stands between a logger and the file.
 type slogWriter struct {
 	ours bool
-	open func(r *measure.Round, file io.Writer) (io.WriteCloser, error)
+	open func(file io.Writer, journalDir string) (io.WriteCloser, error)
 }
 
 var (
-	slogZapBuffer = slogWriter{open: func(_ *measure.Round, file io.Writer) (io.WriteCloser, error) {
+	slogZapBuffer = slogWriter{open: func(file io.Writer, _ string) (io.WriteCloser, error) {
 		return writers.NewZap(file), nil
 	}}
-	slogUnbuffered = slogWriter{open: func(_ *measure.Round, file io.Writer) (io.WriteCloser, error) {
+	slogUnbuffered = slogWriter{open: func(file io.Writer, _ string) (io.WriteCloser, error) {
 		return slogNopCloser{file}, nil
+	}}
+	slogSlabs = slogWriter{ours: true, open: func(file io.Writer, _ string) (io.WriteCloser, error) {
+		return slabwriter.NewWriter(file, slabwriter.Config{})
+	}}
+	slogJournal = slogWriter{ours: true, open: func(file io.Writer, journalDir string) (io.WriteCloser, error) {
+		return slabwriter.NewWriter(file, slabwriter.Config{Journal: filepath.Join(journalDir, "journal")})
 	}}
 )
 
@@ -38,19 +47,11 @@ type slogNopCloser struct{ io.Writer }
 
 func (slogNopCloser) Close() error { return nil }
 
-func slogSlabs(config func(*measure.Round) slabwriter.Config) slogWriter {
-	return slogWriter{ours: true, open: func(r *measure.Round, file io.Writer) (io.WriteCloser, error) {
-		return slabwriter.NewWriter(file, config(r))
-	}}
-}
-
-func slogDefaultConfig(*measure.Round) slabwriter.Config { return slabwriter.Config{} }
-
 // handlers returns slog's JSON handler and ours, with the same options.
 func (j slogJob) handlers(opts slog.HandlerOptions) []measure.Contender {
 	return []measure.Contender{
 		j.handler(slogOverZap, slogZapBuffer, func(w io.Writer) slog.Handler { return slog.NewJSONHandler(w, &opts) }),
-		j.handler(slogOurs, slogSlabs(slogDefaultConfig), func(w io.Writer) slog.Handler {
+		j.handler(slogOurs, slogSlabs, func(w io.Writer) slog.Handler {
 			return slablog.NewJSONHandler(w.(*slabwriter.Writer), &slablog.Options{HandlerOptions: opts})
 		}),
 	}
@@ -60,7 +61,7 @@ func (j slogJob) handlers(opts slog.HandlerOptions) []measure.Contender {
 func (j slogJob) textHandlers() []measure.Contender {
 	return []measure.Contender{
 		j.handler(slogOverZap, slogZapBuffer, func(w io.Writer) slog.Handler { return slog.NewTextHandler(w, nil) }),
-		j.handler(slogOurs, slogSlabs(slogDefaultConfig), func(w io.Writer) slog.Handler {
+		j.handler(slogOurs, slogSlabs, func(w io.Writer) slog.Handler {
 			return slablog.NewTextHandler(w.(*slabwriter.Writer), nil)
 		}),
 	}
@@ -91,9 +92,18 @@ func (j slogJob) handler(name string, writer slogWriter, newHandler func(io.Writ
 	return j.contender(name, writer, func(w io.Writer) slogOp { return j.viaSlog(slog.New(newHandler(w))) })
 }
 
-// logger returns slablog.Logger, on a Writer with the given settings.
-func (j slogJob) logger(name string, config func(*measure.Round) slabwriter.Config) measure.Contender {
-	return j.contender(name, slogSlabs(config), func(w io.Writer) slogOp {
+// loggers returns slablog.Logger on a plain Writer and, where the platform has
+// journals, on a Writer with one.
+func (j slogJob) loggers() []measure.Contender {
+	loggers := []measure.Contender{j.logger(slogOurLogger, slogSlabs)}
+	if _, err := slabwriter.Recover("", io.Discard); !errors.Is(err, errors.ErrUnsupported) {
+		loggers = append(loggers, j.logger(slogOurJournal, slogJournal))
+	}
+	return loggers
+}
+
+func (j slogJob) logger(name string, writer slogWriter) measure.Contender {
+	return j.contender(name, writer, func(w io.Writer) slogOp {
 		return j.viaLogger(slablog.NewLogger(slablog.NewJSONHandler(w.(*slabwriter.Writer), nil)))
 	})
 }
@@ -106,7 +116,12 @@ func (j slogJob) contender(name string, writer slogWriter, newLogger func(io.Wri
 			return
 		}
 		defer file.Close()
-		w, err := writer.open(r, struct{ io.Writer }{file}) // hides Sync, which would time the disk
+		journalDir, err := os.MkdirTemp(slogMemoryDir, "percore-lab")
+		if err != nil {
+			journalDir = r.Dir()
+		}
+		defer os.RemoveAll(journalDir)
+		w, err := writer.open(struct{ io.Writer }{file}, journalDir) // hides Sync, which would time the disk
 		if !r.Check(err) {
 			return
 		}
