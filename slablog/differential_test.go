@@ -156,6 +156,33 @@ func TestNumbers(t *testing.T) {
 	compareAttrs(t, "", append(attrs, append(attrsOfNumber(1<<63), attrsOfNumber(math.MaxUint64)...)...))
 }
 
+// The start of a record takes a shorter way if its second is that of the record
+// before, so each time follows each other, at every level.
+func TestRecordsOfOneSecond(t *testing.T) {
+	var times []time.Time
+	for _, second := range []time.Time{{}, time.Unix(1_700_000_000, 0)} {
+		for _, zone := range []*time.Location{time.UTC, time.FixedZone("", -3600)} {
+			times = append(times, second.In(zone), second.Add(1500).In(zone))
+		}
+	}
+	eachFormat(t, func(t *testing.T, f format) {
+		log := func(h slog.Handler) {
+			for _, first := range times {
+				for _, second := range times {
+					must(t, h.Handle(t.Context(), slog.NewRecord(first, slog.LevelInfo, "first", 0)))
+					for level := slog.LevelDebug - 6; level <= slog.LevelError+10; level++ {
+						must(t, h.Handle(t.Context(), slog.NewRecord(second, level, "a \"second\"", 0)))
+					}
+				}
+			}
+		}
+		var want strings.Builder
+		log(f.slogs(&want, nil))
+		got := output(t, func(w *slabwriter.Writer) { log(f.ours(w, &slablog.Options{UrgentLevel: slog.Level(math.MaxInt)})) })
+		f.sameOutput(t, "output", got, want.String())
+	})
+}
+
 // A long line starts each attribute at another distance from the end of the
 // encoder's buffer, and makes the buffer grow there.
 func TestEveryPlaceInTheBuffer(t *testing.T) {

@@ -60,6 +60,9 @@ type settings struct {
 	urgent       io.Writer
 }
 
+// plainJSON reports whether records are JSON, with no ReplaceAttr.
+func (s *settings) plainJSON() bool { return s.format == jsonFormat && s.replaceAttr == nil }
+
 // NewJSONHandler returns a Handler that writes to w what a [slog.JSONHandler]
 // would. It panics if w is nil.
 func NewJSONHandler(w *slabwriter.Writer, opts *Options) *Handler {
@@ -107,7 +110,7 @@ func (h *Handler) Handle(ctx context.Context, r slog.Record) error {
 	buf := e.beginRecord(ctx, h, r.Time, r.Level, r.Message, r.PC)
 	// A Record gives its attributes one at a time, so the usual case is worth
 	// sparing a call for each.
-	plainJSON := e.format == jsonFormat && e.replaceAttr == nil
+	plainJSON := e.plainJSON()
 	r.Attrs(func(a slog.Attr) bool {
 		if plainJSON {
 			buf = e.appendJSONAttrs(buf, sliceOf(&a))

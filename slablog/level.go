@@ -45,9 +45,22 @@ var commonLevels = func() (levels [highestCommonLevel - lowestCommonLevel + 1]*l
 	return levels
 }()
 
+// jsonAfterTime has, for each common level, what lies between a JSON record's
+// time and its message's text if there is no source.
+var jsonAfterTime = func() (texts [len(commonLevels)]snippet) {
+	for i, level := range commonLevels {
+		texts[i] = newSnippet(level.encoded[jsonFormat] + `"msg":`)
+	}
+	return texts
+}()
+
+func isCommon(level slog.Level) bool {
+	return lowestCommonLevel <= level && level <= highestCommonLevel
+}
+
 func describeLevel(level slog.Level) *levelInfo {
-	if i := uint(level - lowestCommonLevel); i < uint(len(commonLevels)) {
-		return commonLevels[i]
+	if isCommon(level) {
+		return commonLevels[level-lowestCommonLevel]
 	}
 	return newLevelInfo(level)
 }

@@ -8,7 +8,15 @@ import (
 
 // beginRecord returns all of a record that comes before its own attributes.
 func (e *encoder) beginRecord(ctx context.Context, h *Handler, t time.Time, level slog.Level, msg string, pc uintptr) []byte {
-	buf := e.appendBuiltIns(e.buf, t, level, msg, pc)
+	buf := e.buf
+	if c := &e.recordTime; e.plainJSON() && !e.addSource && isCommon(level) && c.holds(t) && !t.IsZero() {
+		// This is appendBuiltIns for the usual record, with one call in place of five.
+		buf = appendFraction(c.seconds.appendTo(append(buf, `{"time":"`...)), uint32(t.Nanosecond()))
+		buf = jsonAfterTime[level-lowestCommonLevel].appendTo(append(c.appendZone(buf), '"', ','))
+		buf = appendJSONString(buf, msg, ',')
+	} else {
+		buf = e.appendBuiltIns(buf, t, level, msg, pc)
+	}
 	if e.contextAttrs != nil {
 		buf = e.appendContextAttrs(ctx, buf)
 	}

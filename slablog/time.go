@@ -18,8 +18,8 @@ const (
 type timeCache struct {
 	second   int64
 	location *time.Location // nil until first used
-	seconds  [len(secondsLayout)]byte
-	zone     []byte // "Z", or an offset such as "+05:30"
+	seconds  snippet        // laid out as secondsLayout
+	zone     []byte         // "Z", or an offset such as "+05:30"
 }
 
 // timeCache returns the cache for the attribute that is being written.
@@ -42,7 +42,8 @@ func (c *timeCache) fill(t time.Time) bool {
 		return false
 	}
 	c.second, c.location = t.Unix(), t.Location()
-	c.zone = append(c.zone[:0], text[copy(c.seconds[:], text):]...)
+	c.seconds = newSnippet(asString(text[:len(secondsLayout)]))
+	c.zone = append(c.zone[:0], text[len(secondsLayout):]...)
 	return true
 }
 
@@ -51,7 +52,7 @@ func (c *timeCache) appendJSON(buf []byte, t time.Time) []byte {
 	if !c.holds(t) && !c.fill(t) {
 		return appendJSONString(buf, yearError, ',')
 	}
-	buf = appendFraction(append(append(buf, '"'), c.seconds[:]...), uint32(t.Nanosecond()))
+	buf = appendFraction(c.seconds.appendTo(append(buf, '"')), uint32(t.Nanosecond()))
 	return append(c.appendZone(buf), '"', ',')
 }
 
@@ -61,7 +62,7 @@ func (c *timeCache) appendText(buf []byte, t time.Time) []byte {
 		return appendTextOddYear(buf, t)
 	}
 	millis := uint32(t.Nanosecond()) / 1e6
-	buf = append(buf, c.seconds[:]...)
+	buf = c.seconds.appendTo(buf)
 	buf = append(buf, '.', '0'+byte(millis/100), '0'+byte(millis/10%10), '0'+byte(millis%10))
 	return append(c.appendZone(buf), ' ')
 }
