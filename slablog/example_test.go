@@ -35,6 +35,19 @@ func Example_logFatal() {
 	log.Fatal("this line is delivered")
 }
 
+// With a journal, the next run delivers the records that a crash left queued.
+func Example_journal() {
+	w, err := slabwriter.OpenFile("/var/log/shop/log.json", slabwriter.Config{
+		Journal: "/run/shop/log.journal", // best on a file system in memory
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer w.Close()
+
+	slog.SetDefault(slog.New(slablog.NewJSONHandler(w, nil)))
+}
+
 func ExampleLogger() {
 	w, err := slabwriter.NewWriter(os.Stdout, slabwriter.Config{})
 	if err != nil {
