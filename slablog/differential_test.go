@@ -25,17 +25,6 @@ func TestSameAsSlog(t *testing.T) {
 	}
 }
 
-// A Go release that changes slog.Value's fields costs speed, and nothing else.
-func TestUnknownValueLayout(t *testing.T) {
-	if !slablog.KnowsLayout() {
-		t.Error("slog.Value's fields have changed: update valueFields")
-	}
-	slablog.ForgetLayout(t)
-	for seed := range uint64(50) {
-		comparePrograms(t, script{seed: seed, text: "é\n"})
-	}
-}
-
 // FuzzPrograms is TestSameAsSlog with the fuzzer making the program's choices.
 func FuzzPrograms(f *testing.F) {
 	f.Add(uint64(1), []byte{}, "plain")

@@ -12,25 +12,23 @@ import (
 func (e *encoder) appendJSONAttrs(buf []byte, attrs []slog.Attr) []byte {
 	for i := range attrs {
 		a := &attrs[i]
-		v, ok := layout.peek(&a.Value)
-		if !ok {
-			v = askValue(&a.Value)
-		}
-		switch v.kind {
+		switch kind := a.Value.Kind(); kind {
 		case slog.KindString:
-			buf = appendJSONString(appendJSONKey(buf, a.Key), v.text, ',')
-		case slog.KindInt64, slog.KindDuration:
-			buf = appendInt(appendJSONKey(buf, a.Key), int64(v.bits), ',')
+			buf = appendJSONString(appendJSONKey(buf, a.Key), a.Value.String(), ',')
+		case slog.KindInt64:
+			buf = appendInt(appendJSONKey(buf, a.Key), a.Value.Int64(), ',')
 		case slog.KindUint64:
-			buf = appendUint(appendJSONKey(buf, a.Key), v.bits, ',')
+			buf = appendUint(appendJSONKey(buf, a.Key), a.Value.Uint64(), ',')
+		case slog.KindDuration:
+			buf = appendInt(appendJSONKey(buf, a.Key), int64(a.Value.Duration()), ',')
 		case slog.KindBool:
-			buf = appendBool(appendJSONKey(buf, a.Key), v.bits != 0, ',')
+			buf = appendBool(appendJSONKey(buf, a.Key), a.Value.Bool(), ',')
 		case slog.KindFloat64:
-			buf = e.appendJSONFloat(appendJSONKey(buf, a.Key), math.Float64frombits(v.bits))
+			buf = e.appendJSONFloat(appendJSONKey(buf, a.Key), a.Value.Float64())
 		case slog.KindTime:
 			buf = e.timeCache().appendJSON(appendJSONKey(buf, a.Key), a.Value.Time())
 		default:
-			buf = e.appendCompound(buf, a, v.kind)
+			buf = e.appendCompound(buf, a, kind)
 		}
 	}
 	return buf

@@ -2,10 +2,8 @@ package slablog
 
 import (
 	"log/slog"
-	"math"
 	"slices"
 	"strconv"
-	"time"
 	"unicode/utf8"
 )
 
@@ -13,27 +11,23 @@ import (
 func (e *encoder) appendTextAttrs(buf []byte, attrs []slog.Attr) []byte {
 	for i := range attrs {
 		a := &attrs[i]
-		v, ok := layout.peek(&a.Value)
-		if !ok {
-			v = askValue(&a.Value)
-		}
-		switch v.kind {
+		switch kind := a.Value.Kind(); kind {
 		case slog.KindString:
-			buf = appendTextString(e.appendTextKey(buf, a.Key), v.text, ' ')
+			buf = appendTextString(e.appendTextKey(buf, a.Key), a.Value.String(), ' ')
 		case slog.KindInt64:
-			buf = appendInt(e.appendTextKey(buf, a.Key), int64(v.bits), ' ')
+			buf = appendInt(e.appendTextKey(buf, a.Key), a.Value.Int64(), ' ')
 		case slog.KindUint64:
-			buf = appendUint(e.appendTextKey(buf, a.Key), v.bits, ' ')
+			buf = appendUint(e.appendTextKey(buf, a.Key), a.Value.Uint64(), ' ')
 		case slog.KindDuration:
-			buf = append(append(e.appendTextKey(buf, a.Key), time.Duration(v.bits).String()...), ' ')
+			buf = append(append(e.appendTextKey(buf, a.Key), a.Value.Duration().String()...), ' ')
 		case slog.KindBool:
-			buf = appendBool(e.appendTextKey(buf, a.Key), v.bits != 0, ' ')
+			buf = appendBool(e.appendTextKey(buf, a.Key), a.Value.Bool(), ' ')
 		case slog.KindFloat64:
-			buf = appendTextFloat(e.appendTextKey(buf, a.Key), math.Float64frombits(v.bits))
+			buf = appendTextFloat(e.appendTextKey(buf, a.Key), a.Value.Float64())
 		case slog.KindTime:
 			buf = e.timeCache().appendText(e.appendTextKey(buf, a.Key), a.Value.Time())
 		default:
-			buf = e.appendCompound(buf, a, v.kind)
+			buf = e.appendCompound(buf, a, kind)
 		}
 	}
 	return buf
