@@ -247,7 +247,7 @@ func (o *output) endBatch() {
 	case b.cut+b.held == 0 || o.retired:
 	case b.held > 0:
 		// Its buffer may end anywhere, so it is owed the rest of the batch.
-		o.torn, o.tornGap = bytes.Clone(b.data[b.cut+b.held:]), gap{}
+		o.torn, o.tornGap = bytes.Clone(b.data[b.cut+b.held:]), o.gapsMarkedAfter(b.cut+b.held)
 		for range b.notices {
 			defer o.notices.removeFirst()
 		}
@@ -265,6 +265,23 @@ func (o *output) endBatch() {
 	if s != nil && s.settled == s.records() {
 		o.w.dequeue(s)
 	}
+}
+
+// gapsMarkedAfter merges the gaps of those notices of the batch that are not whole
+// in its first n bytes.
+func (o *output) gapsMarkedAfter(n int) (merged gap) {
+	b, text := &o.batch, 0
+	for _, notice := range o.notices.list[:b.notices] {
+		text += notice.size
+		end := text
+		if b.from < b.end {
+			end += b.slab.size(b.from, notice.before(b.slab, b.from))
+		}
+		if end > n {
+			merged = gap{notice.at, merged.records + notice.records}
+		}
+	}
+	return merged
 }
 
 // abandonTorn is for leaving a destination that is owed the rest of a record. If

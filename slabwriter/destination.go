@@ -61,7 +61,7 @@ type outcome uint8
 
 const (
 	// The call panicked or exited, so what it wrote is not known. Its records
-	// fail. This is the zero outcome because such a call returns none.
+	// fail.
 	crashed outcome = iota
 	// It took some bytes or all, without an error. The rest follows at once.
 	accepted

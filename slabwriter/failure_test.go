@@ -26,7 +26,7 @@ func TestUrgentWriteDoesNotUseUpTheReportOfALoss(t *testing.T) {
 			w := open(t, dst, slabwriter.Config{})
 			wantErr(t, <-startWrite(w.Urgent(), record(0)), errDisk)
 			heal()
-			<-startWrite(w.Urgent(), record(1))
+			_ = <-startWrite(w.Urgent(), record(1)) // it may report the loss too
 			wantErr(t, next(w), errDisk)
 			wantErr(t, next(w), nil)
 		})

@@ -109,9 +109,10 @@ func TestRotationUnderLoadKeepsEveryRecord(t *testing.T) {
 		for i := range 3000 {
 			write(t, w, record(i))
 			time.Sleep(time.Millisecond)
-			if i%1000 == 500 {
+			switch i % 1000 {
+			case 500:
 				wantErr(t, os.Rename(path, path+".1"), nil)
-			} else if i%1000 == 999 {
+			case 999:
 				old, err := os.ReadFile(path + ".1")
 				wantErr(t, err, nil)
 				all = append(all, old...)

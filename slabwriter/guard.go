@@ -43,7 +43,7 @@ func vetted(err error) (safe error) {
 		}
 	}()
 	parts := 0
-	if !everyPart(err, func(part error) bool { parts++; return parts <= maxErrorParts }) {
+	if !everyPart(err, func(error) bool { parts++; return parts <= maxErrorParts }) {
 		return nil
 	}
 	everyPart(err, func(part error) bool {

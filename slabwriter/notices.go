@@ -24,7 +24,8 @@ func (n notice) before(s *slab, first int) int {
 }
 
 // notices are those that the output has made and not yet sent. They belong to
-// the head slab, are in the order of output, and come before all of Writer.gaps.
+// the head slab, are in the order of output, and come before all of Writer.gaps
+// whenever a batch is planned; renderNotice sees to that.
 // They travel in the same calls as records, so they cost no calls of their own.
 type notices struct {
 	list []notice
@@ -83,6 +84,11 @@ func (o *output) renderNotice(s *slab) bool {
 		return false
 	}
 	at, ok := o.nextGap()
+	if n := len(ns.list); ok && n > 0 && ns.list[n-1].at.after(at) {
+		// Records have failed in front of these notices, so they are made again, in order.
+		o.withdrawNotices()
+		at, ok = o.nextGap()
+	}
 	if !ok || len(ns.text)-ns.sent >= maxNoticeText || !o.travelsWith(s, at) {
 		return false
 	}

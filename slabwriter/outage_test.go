@@ -286,6 +286,50 @@ func TestBadRecordsDoNotBlockTheRest(t *testing.T) {
 	}
 }
 
+func TestBadRecordInFrontOfADropNotice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := picky(t, 1000, 1000)
+		w := own(t, r.open, slabwriter.Config{MaxBytes: 64 << 10, DropWhenFull: true, DropNotice: notice})
+		write(t, w, sized(1, 0, 1001))
+		writeRecords(t, w, 0, 4)
+		wantErr(t, <-startWrite(w, make([]byte, 128<<10)), slabwriter.ErrTooLarge)
+		writeRecords(t, w, 4, 7)
+		wantErr(t, w.Close(), errTooBig)
+		r.want(slices.Concat(notice(record(0), 1), notice(records(1, 4), 1), records(4, 7)))
+	})
+}
+
+// The call that hangs has only the notice that goes in front of the long record.
+func TestAbandonedNoticeLeavesAnOversizeRecordQueued(t *testing.T) {
+	for _, switches := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r := &remote{t: t, onWrite: func(connection int, p []byte) (int, error) {
+				if time.Sleep(time.Second); connection == 0 {
+					return 0, errDisk
+				}
+				time.Sleep(time.Minute)
+				return len(p), nil
+			}}
+			w := own(t, r.open, tenRecords(slabwriter.Config{MaxWrite: 1, RetryFor: -1, DropNotice: notice}))
+			huge, next := sized(0, 1, 5000), &sink{t: t}
+			write(t, w, record(0))
+			result := startWrite(w, huge)
+			advance(3 * time.Second)
+			if switches {
+				wantErr(t, w.SetDestination(next), slabwriter.ErrStalled)
+				wantErr(t, <-result, nil)
+				next.want(append(notice(nil, 1), huge...))
+				wantCounts(t, w, 1, 0, 1)
+			} else {
+				wantErr(t, w.Close(), slabwriter.ErrStalled)
+				wantErr(t, <-result, slabwriter.ErrClosed)
+				wantCounts(t, w, 0, 0, 1)
+			}
+			advance(time.Hour)
+		})
+	}
+}
+
 func TestRefusedLastRecordIsKeptUntilClose(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := picky(t, 1000, 1000)

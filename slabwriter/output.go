@@ -185,9 +185,11 @@ func (o *output) retire(cause error) {
 	o.watchdog.stop()
 	switch b := &o.batch; {
 	case b.inCall:
-		if s := b.slab; s != nil {
-			w.queue.forfeit(s)
-			o.lender, s.lender = s.lender, nil
+		if b.slab != nil {
+			w.queue.forfeit(b.slab)
+		}
+		if b.from < b.end { // a call of notices alone leaves a lent record queued
+			o.lender, b.slab.lender = b.slab.lender, nil
 		}
 		o.failBatch(ErrStalled)
 	case b.active && cause != nil:

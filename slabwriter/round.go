@@ -90,6 +90,10 @@ func (o *output) continueRound() {
 		o.call(dst.flush, func(err error) {
 			rd.flushErr = err
 			o.noteProgress(err)
+			if held := o.batch.held; err == nil && held > 0 {
+				o.batch.held = 0
+				o.countTaken(held) // or the next destination would get them too
+			}
 			if err != nil && o.source != nil {
 				// It is replaced like any that fails, and its buffer goes with it.
 				dst.broken = true

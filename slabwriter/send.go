@@ -79,7 +79,7 @@ func (o *output) write() {
 	}
 	w.stats.WriteCalls++
 	var n int
-	var result outcome
+	result := crashed // unless the call returns
 	through, held := b.inCall && dst.buffered && w.queue.journal != nil, b.held
 	o.call(func() (err error) {
 		if through {

@@ -105,7 +105,7 @@ func TestUrgentWritePassesBlockedWrites(t *testing.T) {
 		wantBlocked(t, blocked)
 		wantUrgent(t, w, sized(1, 0, recordSize), time.Second, recordSize, slabwriter.ErrStalled)
 		release()
-		<-blocked
+		wantErr(t, <-blocked, nil)
 		wantErr(t, w.Close(), nil)
 		counts := wantInOrder(t, parse(t, dst.bytes()))
 		wantEqual(t, "records", [2]int{counts[0], counts[1]}, [2]int{1000, 1})

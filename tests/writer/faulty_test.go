@@ -1,6 +1,7 @@
 package writer_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -42,9 +43,13 @@ var faults = rapid.Custom(func(t *rapid.T) fault {
 	return f
 })
 
+// badRecords are the letters that fill one record in 13.
+const badRecords = "ak"
+
 // A faulty destination follows its script, and is healthy after that.
 type faulty struct {
 	script     []fault
+	picky      bool // it refuses every call that has one of badRecords
 	overlapped atomic.Bool
 	inCall     atomic.Bool
 	closes     atomic.Int32
@@ -54,6 +59,10 @@ type faulty struct {
 	mu    sync.Mutex
 	calls []call
 	data  []byte
+
+	// Of a faultyBuffer.
+	flushFails []bool
+	unflushed  int // bytes at the end of data
 }
 
 // A call offered these bytes when the destination already had so many.
@@ -79,6 +88,9 @@ func (d *faulty) Write(p []byte) (int, error) {
 	f := fault{Take: takeAll}
 	if n := len(d.calls); n < len(d.script) {
 		f = d.script[n]
+	}
+	if d.picky && bytes.ContainsAny(p, badRecords) {
+		f = fault{Fail: true}
 	}
 	d.calls = append(d.calls, call{len(d.data), append([]byte(nil), p...), f})
 	d.mu.Unlock()
@@ -125,6 +137,32 @@ func (d *faulty) Close() error {
 	return nil
 }
 
+// A faultyBuffer is a faulty destination whose bytes arrive only when a Flush
+// succeeds. One that fails keeps them.
+type faultyBuffer struct{ *faulty }
+
+func (d faultyBuffer) Write(p []byte) (int, error) {
+	n, err := d.faulty.Write(p)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unflushed += n
+	return n, err
+}
+
+func (d faultyBuffer) Flush() error {
+	defer d.enter()()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.flushFails) > 0 {
+		fails := d.flushFails[0]
+		if d.flushFails = d.flushFails[1:]; fails {
+			return errInjected
+		}
+	}
+	d.unflushed = 0
+	return nil
+}
+
 // A faultyConn is a faulty destination that is a network connection.
 type faultyConn struct {
 	*faulty
@@ -160,6 +198,7 @@ var openings = rapid.Custom(func(t *rapid.T) opening {
 // A supplier opens faulty destinations by its script, and healthy ones after that.
 type supplier struct {
 	script []opening
+	picky  bool
 
 	// Calls of open must not overlap, which the race detector checks as well.
 	inCall, overlapped atomic.Bool
@@ -197,7 +236,7 @@ func (s *supplier) open(ctx context.Context) (io.WriteCloser, error) {
 	if o.Fail {
 		return nil, errInjected
 	}
-	d := &faulty{script: o.Script}
+	d := &faulty{script: o.Script, picky: s.picky}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened = append(s.opened, d)

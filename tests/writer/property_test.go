@@ -96,6 +96,7 @@ type run struct {
 	clock atomic.Int64
 
 	supplier *supplier // nil unless the Writer starts with an owned destination
+	buffered bool      // the sinks are faultyBuffers
 	patient  bool      // it ends with a Shutdown that has no deadline
 	endings  []ending
 	inHooks  []step // each call of OnError or OnRecover takes the next
@@ -130,9 +131,14 @@ func checkRuns(t *testing.T, owned bool) {
 		for _, script := range rapid.SliceOfN(rapid.SliceOfN(faults, 0, 30), 1, 3).Draw(t, "destinations") {
 			r.sinks = append(r.sinks, &faulty{script: script})
 		}
-		if rapid.IntRange(0, 5).Draw(t, "journal") == 5 && hasJournals && r.cfg.MaxBytes < roomForAll {
+		if rapid.IntRange(0, 3).Draw(t, "journal") == 3 && hasJournals && r.cfg.MaxBytes < roomForAll {
 			r.cfg.Journal = journal
 			defer os.Remove(journal)
+			// Only with a journal does a record wait for its Flush to count as written.
+			r.buffered = rapid.Bool().Draw(t, "buffered")
+			for _, sink := range r.sinks {
+				sink.flushFails = rapid.SliceOfN(rapid.Bool(), 0, 30).Draw(t, "flushes")
+			}
 		}
 		r.inHooks = rapid.SliceOfN(steps, 0, 8).Draw(t, "hooks")
 		if rapid.IntRange(0, 2).Draw(t, "endsEarly") == 2 {
@@ -140,6 +146,8 @@ func checkRuns(t *testing.T, owned bool) {
 		}
 		if owned {
 			r.supplier = &supplier{script: rapid.SliceOfN(openings, 1, 8).Draw(t, "openings")}
+			// Without a limit, a bad last record would be tried for ever.
+			r.supplier.picky = !r.patient && r.cfg.RetryFor < time.Hour && rapid.Bool().Draw(t, "picky")
 		}
 		rapid.SyncTest(t, func(t *rapid.T) {
 			r.t = t
@@ -156,7 +164,7 @@ func (r *run) live(programs [][]step) {
 	if r.supplier != nil {
 		r.w, err = slabwriter.Open(r.supplier.open, r.cfg)
 	} else {
-		r.w, err = slabwriter.NewWriter(r.sinks[0], r.cfg)
+		r.w, err = slabwriter.NewWriter(r.destination(0), r.cfg)
 	}
 	must(r.t, err)
 	close(started)
@@ -189,6 +197,13 @@ func (r *run) live(programs [][]step) {
 		r.t.Fatalf("Stats went from %+v to %+v after Close", stats, later)
 	}
 	r.verify(stats)
+}
+
+func (r *run) destination(i int) io.Writer {
+	if r.buffered {
+		return faultyBuffer{r.sinks[i]}
+	}
+	return r.sinks[i]
 }
 
 // failures counts the calls and opens that have failed so far.
@@ -252,7 +267,7 @@ func (r *run) do(s step) {
 			defer r.switching.Unlock()
 			if r.inUse+1 < len(r.sinks) {
 				r.inUse++
-				r.note(r.flushed(func() error { return r.w.SetDestination(r.sinks[r.inUse]) }), true)
+				r.note(r.flushed(func() error { return r.w.SetDestination(r.destination(r.inUse)) }), true)
 			}
 		}
 	}

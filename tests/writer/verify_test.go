@@ -26,7 +26,7 @@ func (r *run) verify(stats slabwriter.Stats) {
 		offers, data := sink.state()
 		calls += uint64(len(offers))
 		failed += r.verifyCalls(sink, offers, data)
-		for line := range bytes.Lines(data) {
+		for line := range bytes.Lines(data[:len(data)-sink.unflushed]) {
 			var number int
 			if line[len(line)-1] != '\n' {
 				break // a cut record may be the last thing that a destination gets
@@ -57,15 +57,15 @@ func (r *run) verify(stats slabwriter.Stats) {
 			taken++
 		}
 	}
-	troubled = troubled || failed > 0 || r.stalled
+	troubled = troubled || failed > 0 || r.buffered && stats.WriteErrors > 0 || r.stalled
 	for property, holds := range map[string]bool{
 		"every Write is a record":          stats.Records == taken,
 		"every record is accounted for":    stats.Records == stats.Written+stats.Dropped+stats.Failed && stats.QueuedBytes == 0,
 		"written records arrive":           stats.Written <= arrived && stats.WrittenBytes <= arrivedBytes,
 		"dropped records do not":           arrived <= stats.Written+stats.Failed,
 		"bytes are counted":                stats.Failed > 0 || stats.WrittenBytes == arrivedBytes,
-		"calls are counted":                stats.WriteCalls == calls,
-		"errors are counted":               stats.WriteErrors == failed || r.stalled && stats.WriteErrors < failed,
+		"calls are counted":                stats.WriteCalls == calls || r.buffered, // a retry may only flush
+		"errors are counted":               stats.WriteErrors == failed || r.stalled && stats.WriteErrors < failed || r.buffered,
 		"a loss is reported":               stats.Failed == 0 || r.reported,
 		"only faults lose records":         stats.Failed == 0 || troubled,
 		"an outage alone loses none":       stats.Failed == 0 || !r.mustKeepAll(),
@@ -110,7 +110,7 @@ func (r *run) mustKeepAll() bool {
 func (r *run) mustNoticeAll(sinks []*faulty) bool {
 	return r.calmEnd && !r.stalled && r.inUse == 0 && !slices.ContainsFunc(sinks, func(d *faulty) bool {
 		calls, _ := d.state()
-		return slices.ContainsFunc(calls, func(c call) bool { return c.Panics })
+		return d.unflushed > 0 || slices.ContainsFunc(calls, func(c call) bool { return c.Panics })
 	})
 }
 
