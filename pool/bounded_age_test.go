@@ -133,7 +133,7 @@ func TestBoundedExpiredObjectIsNotLent(t *testing.T) {
 		r := boundedStart(t, boundedConfig{Max: 1, MaxLifetime: 1, NewTimeout: newTimeout})
 		for range 100 {
 			r.prewarm(1)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			if l, err := get(r, t.Context()); err == nil {
 				boundedWant(t, "the object's age", time.Since(l.Value().born), 0)
 				l.Release()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/percore/percore/internal/proc"
+	"github.com/percore/percore/internal/spin"
 )
 
 // shardCount returns about one for each processor, and a power of two.
@@ -51,40 +52,23 @@ func (c durationCounter) sum() time.Duration {
 
 func saturatingAdd(a, b int64) int64 { return a + min(b, math.MaxInt64-a) }
 
-const (
-	// lockTries is how often a spinningMutex looks at its lock before it sleeps.
-	// That takes a few microseconds, about what sleeping and being woken would cost.
-	lockTries = 64
-
-	// roundsBetweenTries of an empty loop take some 50 ns. Each look takes the
-	// lock's cache line from its holder, which is writing the queue there. Twice
-	// as many do as well.
-	roundsBetweenTries = 128
-)
-
 // A spinningMutex is a mutex for critical sections that are much shorter than
 // putting a goroutine to sleep and waking it. A sync.Mutex spins only on a
 // processor that has nothing else to run, which a saturated pool's never is.
 type spinningMutex struct {
 	sync.Mutex
-	tries int32
+	spins bool
 }
 
 // spinIfUseful turns spinning on, unless the lock's holder may well not be
 // running: with one processor, or with more processors than cores.
 func (m *spinningMutex) spinIfUseful() {
-	if n := runtime.GOMAXPROCS(0); n > 1 && n <= runtime.NumCPU() {
-		m.tries = lockTries
-	}
+	n := runtime.GOMAXPROCS(0)
+	m.spins = n > 1 && n <= runtime.NumCPU()
 }
 
 func (m *spinningMutex) Lock() {
-	for range m.tries {
-		if m.TryLock() {
-			return
-		}
-		for range roundsBetweenTries { //nolint:revive // it must touch no memory
-		}
+	if !m.spins || !m.TryLock() && !spin.Until(spin.ForLock, m.TryLock) {
+		m.Mutex.Lock()
 	}
-	m.Mutex.Lock()
 }

@@ -13,7 +13,8 @@ import (
 //
 // It waits for those of the n that are being made in the background, and tries
 // itself where that fails. So it tells when a pool with MinAlive is ready, or
-// why it is not.
+// why it is not. It does not wait for another caller's own New, or for a Destroy:
+// those objects count as alive, as they do for Max.
 func (b *Bounded[T]) Prewarm(ctx context.Context, n int) error {
 	for made := 0; ; {
 		if err := ctx.Err(); err != nil {

@@ -20,6 +20,7 @@ var (
 // A Mode says what Open may do to the file.
 type Mode uint8
 
+// The modes.
 const (
 	Create   Mode = iota // the file is created if there is none
 	Existing             // it is not

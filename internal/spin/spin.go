@@ -1,4 +1,4 @@
-// Package spin holds the writer's busy waits. Each is stated in time, and turned
+// Package spin holds the library's busy waits. Each is stated in time, and turned
 // into rounds of an empty loop by a measurement at start-up, so that it means
 // the same on every machine.
 package spin
@@ -6,8 +6,9 @@ package spin
 import "time"
 
 const (
-	// ForLock is how long a producer tries the writer's mutex before it parks on
-	// it. That is longer than a change of slab takes, and shorter than parking.
+	// ForLock is how long a goroutine tries the mutex of a Writer or a Bounded
+	// before it parks on it. That is longer than a change of slab or a hand-over
+	// takes, and shorter than parking.
 	ForLock = 4 * time.Microsecond
 
 	// ForCommit is how long the output watches for a producer to finish its
