@@ -20,6 +20,9 @@ const (
 	defaultSlabSize = 512 << 10
 	// Default slabs are no larger than this while the destination keeps up.
 	smallSlabSize = 128 << 10
+	// A journal's default slabs are large enough for a file to take them quickly, and
+	// small enough for their copy to stay in the processor's cache.
+	journalSlabSize = 256 << 10
 	// The default slab shrinks until MaxBytes holds this many, so that the one
 	// in a slow call is a small share of the room.
 	minSlabs = 8
@@ -93,7 +96,7 @@ type Config struct {
 	// also [Recover]. It is best on a file system in memory, such as /run.
 	//
 	// A record then takes its length and 16 bytes, and one that cannot fit MaxBytes
-	// gets [ErrTooLarge]. Slabs are 128 KiB by default and 1 MiB at most. A
+	// gets [ErrTooLarge]. Slabs are 256 KiB by default and 1 MiB at most. A
 	// destination that has a Flush method is flushed after each call. Damage to
 	// the file goes to OnError.
 	Journal string
@@ -153,11 +156,13 @@ func (c *Config) setDefaults(procs int) (smallSlab int) {
 	}
 	c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
 	if c.Journal != "" {
-		// With one size, a slab that is freed is the right one for the next.
-		c.SlabSize = min(c.SlabSize, smallSlabSize)
+		c.SlabSize = min(c.SlabSize, journalSlabSize)
 	}
 	if c.Unordered {
 		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
+	}
+	if c.Journal != "" {
+		return c.SlabSize // with one size, a slab that is freed is the right one for the next
 	}
 	return min(c.SlabSize, smallSlabSize)
 }

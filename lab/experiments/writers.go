@@ -23,6 +23,7 @@ const (
 	writersOrdered    = "slabwriter"
 	writersUnordered  = "slabwriter-unordered"
 	writersNoBackOff  = "slabwriter-no-back-off"
+	writersLargeSlabs = "slabwriter-1MiB-slabs"
 	writersBare       = "bare 1 MiB writes"
 
 	// A round has many times the records that any writer can queue, so it shows
@@ -40,7 +41,7 @@ func Writers() measure.Experiment {
 			"records, or 300,000 to a file, unless -time sets its length. It includes draining and " +
 			"closing, and nobody calls fsync. What arrives is counted: the diode overwrites records when it is " +
 			"full, so read its speed beside lost-%. mutex-slabs is a tuned slab writer with one mutex, whose memory is " +
-			"touched before the clock starts, and " +
+			"touched before the clock starts and whose calls grow to 1 MiB, and " +
 			"ticket-merge is the other way to keep order with one shared atomic operation. " +
 			"slabwriter-no-back-off lacks the pause of a producer that keeps colliding with another.",
 		Workloads: []measure.Workload{{
@@ -51,6 +52,7 @@ func Writers() measure.Experiment {
 			Name: "file", About: "Write a 200-byte record, to a file (300,000 a round by default)",
 			Goroutines: []int{10}, Ops: writersFileRecords, OpsIsDefault: true,
 			Contenders: append(writersContenders(writersToFile(slabsWriteReady)),
+				writersOurs(writersLargeSlabs, slabwriter.Config{SlabSize: 1 << 20}).contender(writersToFile(slabsWriteReady)),
 				measure.Contender{Name: writersBare, Run: writersBareFile}),
 		}, {
 			Name: "zerolog", About: "Log a 200-byte JSON event with zerolog, to a file (300,000 a round by default)",
