@@ -26,7 +26,9 @@ func TestUrgentWriteDoesNotUseUpTheReportOfALoss(t *testing.T) {
 			w := open(t, dst, slabwriter.Config{})
 			wantErr(t, <-startWrite(w.Urgent(), record(0)), errDisk)
 			heal()
-			_ = <-startWrite(w.Urgent(), record(1)) // it may report the loss too
+			if err := <-startWrite(w.Urgent(), record(1)); err != nil { // it may report the loss too
+				wantErr(t, err, errDisk)
+			}
 			wantErr(t, next(w), errDisk)
 			wantErr(t, next(w), nil)
 		})
