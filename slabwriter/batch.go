@@ -1,7 +1,5 @@
 package slabwriter
 
-import "bytes"
-
 const (
 	// maxScratch is the longest batch that is copied to make room for its notices.
 	// A longer one makes that room inside its slab.
@@ -242,53 +240,28 @@ func (o *output) failBatch(cause error) {
 // of a record, it is owed the rest: callers that end a batch in mid-record either
 // fail that record, or move to another destination.
 func (o *output) endBatch() {
-	b := &o.batch
+	b, tornNotices := &o.batch, 0
 	switch {
 	case b.cut+b.held == 0 || o.retired:
 	case b.held > 0:
 		// Its buffer may end anywhere, so it is owed the rest of the batch.
-		o.torn, o.tornGap = bytes.Clone(b.data[b.cut+b.held:]), o.gapsMarkedAfter(b.cut+b.held)
-		for range b.notices {
-			defer o.notices.removeFirst()
-		}
+		tornNotices = b.notices
+		o.tearAt(len(b.data), tornNotices)
 	case b.from < o.recordsBeforeNotice():
-		o.torn, o.tornGap = bytes.Clone(b.data[b.cut:b.slab.size(b.from, b.from+1)]), gap{}
+		o.tearAt(b.slab.size(b.from, b.from+1), 0)
 	default:
-		defer o.notices.removeFirst()
-		o.torn, o.tornGap = bytes.Clone(b.data[b.cut:o.notices.list[0].size]), o.notices.list[0].gap
+		tornNotices = 1
+		o.tearAt(o.notices.list[0].size, tornNotices)
 	}
 	s := b.slab
 	if b.shifted && s.settled < b.end {
 		o.unshift()
 	}
+	for range tornNotices { // unshift still needed them
+		o.notices.removeFirst()
+	}
 	*b = batch{}
 	if s != nil && s.settled == s.records() {
 		o.w.dequeue(s)
 	}
-}
-
-// gapsMarkedAfter merges the gaps of those notices of the batch that are not whole
-// in its first n bytes.
-func (o *output) gapsMarkedAfter(n int) (merged gap) {
-	b, text := &o.batch, 0
-	for _, notice := range o.notices.list[:b.notices] {
-		text += notice.size
-		end := text
-		if b.from < b.end {
-			end += b.slab.size(b.from, notice.before(b.slab, b.from))
-		}
-		if end > n {
-			merged = gap{notice.at, merged.records + notice.records}
-		}
-	}
-	return merged
-}
-
-// abandonTorn is for leaving a destination that is owed the rest of a record. If
-// that was a notice, the next destination is owed all of it.
-func (o *output) abandonTorn() {
-	if len(o.torn) > 0 && o.tornGap.records > 0 {
-		o.w.gaps.add(o.tornGap.at, o.tornGap.records)
-	}
-	o.torn = nil
 }

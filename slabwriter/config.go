@@ -97,8 +97,9 @@ type Config struct {
 	//
 	// A record then takes its length and 16 bytes, and one that cannot fit MaxBytes
 	// gets [ErrTooLarge]. Slabs are 256 KiB by default and 1 MiB at most. A
-	// destination that has a Flush method is flushed after each call. Damage to
-	// the file goes to OnError.
+	// destination that has a Flush method is flushed after each call. If that
+	// fails in one from [Open], the next gets those records, and they may arrive
+	// twice. Damage to the file goes to OnError.
 	Journal string
 
 	// OnError is called with the first of a run of failures to write to the

@@ -111,3 +111,32 @@ func TestNoticeThatFailedAtTheOldDestinationGoesToTheNewOne(t *testing.T) {
 		next.want(notice(nil, 1))
 	})
 }
+
+func TestDoubtAboutATornRecordsRestCostsNoNotice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst, heal := broken(t)
+		failUntilHealed := dst.onWrite
+		silent := false
+		dst.onWrite = func(n int, p []byte) (int, error) {
+			switch {
+			case n == 0:
+				return 1, errDisk
+			case silent:
+				silent = false
+				return 0, nil
+			}
+			return failUntilHealed(n, p)
+		}
+		w := open(t, dst, slabwriter.Config{MaxBytes: 64 << 10, DropWhenFull: true, DropNotice: notice})
+		write(t, w, record(0))
+		advance(time.Minute)
+		heal()
+		silent = true
+		write(t, w, record(1))
+		wantErr(t, <-startWrite(w, make([]byte, 128<<10)), slabwriter.ErrTooLarge)
+		write(t, w, record(2))
+		wantErr(t, w.Flush(), errDisk)
+		wantErr(t, w.Close(), nil)
+		dst.want(notice(record(0)[:1], 1))
+	})
+}

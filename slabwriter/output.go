@@ -50,12 +50,12 @@ type output struct {
 	health   health
 	watchdog watchdog
 
-	batch   batch
-	notices notices
-	torn    []byte // the rest of a record that was cut and then given up on
-	tornGap gap    // what that marked, if it was a notice
-	scratch []byte // for a batch that is not sent straight from its slab
-	round   round
+	batch       batch
+	notices     notices
+	torn        []byte       // the rest of a record that was cut and then given up on
+	tornNotices []tornNotice // those that torn had a part of when it was set
+	scratch     []byte       // for a batch that is not sent straight from its slab
+	round       round
 
 	triedAt     time.Time // when the last call or opening began
 	commitPause time.Duration
@@ -191,6 +191,8 @@ func (o *output) retire(cause error) {
 		if b.from < b.end { // a call of notices alone leaves a lent record queued
 			o.lender, b.slab.lender = b.slab.lender, nil
 		}
+		o.failBatch(ErrStalled)
+	case b.held > 0 && o.phase == calling: // a Flush that hangs may yet deliver them
 		o.failBatch(ErrStalled)
 	case b.active && cause != nil:
 		o.failBatch(cause)

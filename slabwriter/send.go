@@ -103,8 +103,8 @@ func (o *output) write() {
 // afterWrite acts on the result of a call.
 func (o *output) afterWrite(p []byte, n int, result outcome, err error) {
 	w, b, dst := o.w, &o.batch, o.dst
-	progress, fresh := n > 0, !dst.used
-	if !b.inCall {
+	progress, fresh, sentTorn := n > 0, !dst.used, !b.inCall
+	if sentTorn {
 		o.torn = o.torn[n:]
 	} else if tookRecord := o.countTaken(n); o.source != nil && err != nil {
 		// The next destination starts the record again, so a part is no gain.
@@ -143,7 +143,7 @@ func (o *output) afterWrite(p []byte, n int, result outcome, err error) {
 		o.falter(err)
 		if result == inDoubt {
 			// Neither a notice nor a record's rest may be repeated.
-			for o.torn = nil; b.notices > 0; b.notices-- {
+			for o.torn = nil; !sentTorn && b.notices > 0; b.notices-- {
 				o.notices.removeFirst()
 			}
 			b.cut, b.held = 0, 0
