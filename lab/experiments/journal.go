@@ -55,6 +55,7 @@ type journalPlace struct {
 	parent string // of the journal's directory; empty for the round's own
 }
 
+// journalPlaces returns those that this system has, the recommended one first.
 func journalPlaces() []journalPlace {
 	disk := journalPlace{name: journalOnDisk}
 	if info, err := os.Stat(journalTmpfs); err != nil || !info.IsDir() {

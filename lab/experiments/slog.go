@@ -39,7 +39,7 @@ func Slog() measure.Experiment {
 			"buffered writer, and keep their own cheaper timestamps: a Unix time in zap, seconds in zerolog, milliseconds in phuslu. " +
 			"slablog and the names that start with slog+ are handlers under slog.Logger: slog's own on zap's writer, " +
 			"on the bare file and on slabwriter; phuslu/log's; and one that does nothing, which is the limit for any " +
-			"handler. The journal is a new one in " + slogMemoryDir + ", or beside the file if there is no such directory. " +
+			"handler. The journal is a new one in " + journalTmpfs + ", or beside the file if there is no such directory. " +
 			"A round starts with a new writer and includes draining and closing it. Nobody calls fsync, and " +
 			"the file's lines are counted afterwards. A longer -time shows the sustained speed.",
 		Workloads: []measure.Workload{{

@@ -19,29 +19,25 @@ import (
 	"github.com/percore/percore/slabwriter"
 )
 
-// slogMemoryDir is Linux's file system in memory, the kind that suits a journal.
-const slogMemoryDir = "/dev/shm"
-
 // A slogWriter is what stands between a logger and the file.
 type slogWriter struct {
 	ours bool
-	open func(file io.Writer, journalDir string) (io.WriteCloser, error)
+	open func(file io.Writer) (io.WriteCloser, error)
 }
 
 var (
-	slogZapBuffer = slogWriter{open: func(file io.Writer, _ string) (io.WriteCloser, error) {
+	slogZapBuffer = slogWriter{open: func(file io.Writer) (io.WriteCloser, error) {
 		return writers.NewZap(file), nil
 	}}
-	slogUnbuffered = slogWriter{open: func(file io.Writer, _ string) (io.WriteCloser, error) {
+	slogUnbuffered = slogWriter{open: func(file io.Writer) (io.WriteCloser, error) {
 		return slogNopCloser{file}, nil
 	}}
-	slogSlabs = slogWriter{ours: true, open: func(file io.Writer, _ string) (io.WriteCloser, error) {
-		return slabwriter.NewWriter(file, slabwriter.Config{})
-	}}
-	slogJournal = slogWriter{ours: true, open: func(file io.Writer, journalDir string) (io.WriteCloser, error) {
-		return slabwriter.NewWriter(file, slabwriter.Config{Journal: filepath.Join(journalDir, "journal")})
-	}}
+	slogSlabs = slogSlabsWith(slabwriter.Config{})
 )
+
+func slogSlabsWith(cfg slabwriter.Config) slogWriter {
+	return slogWriter{ours: true, open: writersOurs("", cfg).open}
+}
 
 type slogNopCloser struct{ io.Writer }
 
@@ -96,8 +92,12 @@ func (j slogJob) handler(name string, writer slogWriter, newHandler func(io.Writ
 // journals, on a Writer with one.
 func (j slogJob) loggers() []measure.Contender {
 	loggers := []measure.Contender{j.logger(slogOurLogger, slogSlabs)}
-	if _, err := slabwriter.Recover("", io.Discard); !errors.Is(err, errors.ErrUnsupported) {
-		loggers = append(loggers, j.logger(slogOurJournal, slogJournal))
+	if journalIsSupported {
+		place := journalPlaces()[0]
+		place.name = slogOurJournal
+		loggers = append(loggers, place.contender(func(r *measure.Round, journal string) {
+			j.logger(place.name, slogSlabsWith(slabwriter.Config{Journal: journal})).Run(r)
+		}))
 	}
 	return loggers
 }
@@ -116,12 +116,7 @@ func (j slogJob) contender(name string, writer slogWriter, newLogger func(io.Wri
 			return
 		}
 		defer file.Close()
-		journalDir, err := os.MkdirTemp(slogMemoryDir, "percore-lab")
-		if err != nil {
-			journalDir = r.Dir()
-		}
-		defer os.RemoveAll(journalDir)
-		w, err := writer.open(struct{ io.Writer }{file}, journalDir) // hides Sync, which would time the disk
+		w, err := writer.open(struct{ io.Writer }{file}) // hides Sync, which would time the disk
 		if !r.Check(err) {
 			return
 		}
