@@ -68,7 +68,9 @@ func (m *spinningMutex) spinIfUseful() {
 }
 
 func (m *spinningMutex) Lock() {
-	if !m.spins || !m.TryLock() && !spin.Until(spin.ForLock, m.TryLock) {
+	if m.spins {
+		spin.Lock(&m.Mutex)
+	} else {
 		m.Mutex.Lock()
 	}
 }

@@ -130,13 +130,7 @@ func newWriter(cfg Config) (*Writer, error) {
 	return w, nil
 }
 
-// lock takes the mutex. Left to itself, sync.Mutex parks at once whenever
-// other goroutines are ready to run.
-func (w *Writer) lock() {
-	if !w.mu.TryLock() && !spin.Until(spin.ForLock, w.mu.TryLock) {
-		w.mu.Lock()
-	}
-}
+func (w *Writer) lock() { spin.Lock(&w.mu) }
 
 // unlock releases the mutex, and has a sleeping output look at what has changed.
 func (w *Writer) unlock() {

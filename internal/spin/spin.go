@@ -3,13 +3,16 @@
 // the same on every machine.
 package spin
 
-import "time"
+import (
+	"sync"
+	"time"
+)
 
 const (
-	// ForLock is how long a goroutine tries the mutex of a Writer or a Bounded
+	// forLock is how long a goroutine tries the mutex of a Writer or a Bounded
 	// before it parks on it. That is longer than a change of slab or a hand-over
 	// takes, and shorter than parking.
-	ForLock = 4 * time.Microsecond
+	forLock = 4 * time.Microsecond
 
 	// ForCommit is how long the output watches for a producer to finish its
 	// record before it sleeps. A producer that is running needs far less.
@@ -57,6 +60,14 @@ func For(d time.Duration) { loop(rounds(d)) }
 
 func rounds(d time.Duration) int {
 	return int(d * time.Duration(roundsPerMicrosecond) / time.Microsecond)
+}
+
+// Lock takes mu, and spins for it before it parks. Left to itself, a sync.Mutex
+// parks at once whenever other goroutines are ready to run.
+func Lock(mu *sync.Mutex) {
+	if !mu.TryLock() && !Until(forLock, mu.TryLock) {
+		mu.Lock()
+	}
 }
 
 // Until calls done until it returns true, or about limit has passed. It reports
