@@ -21,18 +21,7 @@ func TestStressOwnAndSharedCommits(t *testing.T) {
 			setProcs(t, procs)
 			dst := &sink{t: t}
 			w := open(t, dst, slabwriter.Config{SlabSize: slabSize, FlushInterval: 50 * time.Microsecond, StallTimeout: time.Minute})
-			var wg sync.WaitGroup
-			for g := range goroutines {
-				wg.Go(func() {
-					for i := range each {
-						write(t, w, sized(g, i, 12+i%40))
-					}
-				})
-			}
-			wg.Wait()
-			wantErr(t, w.Close(), nil)
-			wantInOrder(t, parse(t, dst.bytes()))
-			wantCounts(t, w, goroutines*each, 0, 0)
+			wantAllDelivered(t, w, dst, goroutines, each, func(i int) int { return 12 + i%40 })
 		}
 	}
 }

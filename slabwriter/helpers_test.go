@@ -227,6 +227,24 @@ func wantCounts(t *testing.T, w *slabwriter.Writer, written, dropped, failed uin
 	}
 }
 
+// wantAllDelivered has several sources write at once, closes w, and checks that dst
+// has every record, whole and in its source's order.
+func wantAllDelivered(t *testing.T, w *slabwriter.Writer, dst *sink, sources, each int, sizeOf func(number int) int) {
+	t.Helper()
+	var wg sync.WaitGroup
+	for source := range sources {
+		wg.Go(func() {
+			for i := range each {
+				write(t, w, sized(source, i, sizeOf(i)))
+			}
+		})
+	}
+	wg.Wait()
+	wantErr(t, w.Close(), nil)
+	wantInOrder(t, parse(t, dst.bytes()))
+	wantCounts(t, w, uint64(sources*each), 0, 0)
+}
+
 // wantTakes checks how long f takes by a bubble's clock.
 func wantTakes(t *testing.T, want time.Duration, f func()) {
 	t.Helper()

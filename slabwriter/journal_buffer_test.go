@@ -11,6 +11,17 @@ import (
 	"github.com/percore/percore/slabwriter"
 )
 
+// failsAtFirst returns a Flush that fails so many times. Later calls take d, and succeed.
+func failsAtFirst(times int, d time.Duration) func() error {
+	return func() error {
+		if times--; times >= 0 {
+			return errDisk
+		}
+		time.Sleep(d)
+		return nil
+	}
+}
+
 func TestRecordsInABufferThatCannotFlushStayInTheJournal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cfg := tenFrames(t, slabwriter.Config{})
@@ -32,13 +43,7 @@ func TestRecordsInABufferThatCannotFlushStayInTheJournal(t *testing.T) {
 
 func TestBufferThatFlushesAsItIsLeftKeepsItsRecords(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		old, next, flushes := &sink{t: t}, &sink{t: t}, 0
-		old.onFlush = func() error {
-			if flushes++; flushes <= 2 { // the first try and the last
-				return errDisk
-			}
-			return nil
-		}
+		old, next := &sink{t: t, onFlush: failsAtFirst(2, 0)}, &sink{t: t} // the first try and the last
 		w := open(t, old, tenFrames(t, slabwriter.Config{}))
 		write(t, w, record(0))
 		wantErr(t, w.SetDestination(next), errDisk)
@@ -69,14 +74,7 @@ func TestNoticeThatABufferNeverTookGoesToTheNextDestination(t *testing.T) {
 
 func TestRecordsInAFlushThatIsAbandonedAreNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		old, next, flushes := &sink{t: t}, &sink{t: t}, 0
-		old.onFlush = func() error {
-			if flushes++; flushes <= 2 {
-				return errDisk
-			}
-			time.Sleep(time.Minute)
-			return nil
-		}
+		old, next := &sink{t: t, onFlush: failsAtFirst(2, time.Minute)}, &sink{t: t}
 		w := open(t, old, tenFrames(t, slabwriter.Config{}))
 		write(t, w, record(0))
 		wantErr(t, w.SetDestination(next), slabwriter.ErrStalled)
@@ -89,13 +87,7 @@ func TestRecordsInAFlushThatIsAbandonedAreNotRepeated(t *testing.T) {
 
 func TestNoticeThatABufferTookLateIsNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		old, next, flushes := &sink{t: t}, &sink{t: t}, 0
-		old.onFlush = func() error {
-			if flushes++; flushes == 1 {
-				return errDisk
-			}
-			return nil
-		}
+		old, next := &sink{t: t, onFlush: failsAtFirst(1, 0)}, &sink{t: t}
 		old.onWrite = func(n int, p []byte) (int, error) {
 			return []int{1, len(p) - recordSize, 0}[min(n, 2)], errDisk
 		}

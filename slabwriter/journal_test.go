@@ -7,7 +7,6 @@ import (
 	"context"
 	"os"
 	"slices"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,18 +21,7 @@ func TestStressJournalKeepsOrderAndEndsEmpty(t *testing.T) {
 	atEachProcs(t, func(t *testing.T) {
 		dst, cfg := &sink{t: t}, slabwriter.Config{Journal: journalPath(t), MaxBytes: 256 << 10}
 		w := open(t, dst, cfg)
-		var wg sync.WaitGroup
-		for source := range sources {
-			wg.Go(func() {
-				for i := range each {
-					write(t, w, sized(source, i, 20+i%500))
-				}
-			})
-		}
-		wg.Wait()
-		wantErr(t, w.Close(), nil)
-		wantInOrder(t, parse(t, dst.bytes()))
-		wantCounts(t, w, sources*each, 0, 0)
+		wantAllDelivered(t, w, dst, sources, each, func(i int) int { return 20 + i%500 })
 		wantRecovered(t, cfg.Journal, nil, nil)
 	})
 }
