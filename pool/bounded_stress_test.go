@@ -58,7 +58,7 @@ func TestStressBoundedCapAndCounts(t *testing.T) {
 				for _, goroutines := range []int{64, 3} { // saturated, and with room
 					var wg sync.WaitGroup
 					for g := range goroutines {
-						wg.Go(func() { gets.Add(boundedChurn(r, uint64(g), 6000/goroutines)) })
+						wg.Go(func() { gets.Add(boundedChurn(r, uint64(g), 15_000/goroutines)) })
 					}
 					wg.Wait()
 				}
