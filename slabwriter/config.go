@@ -99,7 +99,8 @@ type Config struct {
 	// gets [ErrTooLarge]. Slabs are 256 KiB by default and 1 MiB at most. A
 	// destination that has a Flush method is flushed after each call. If that
 	// fails in one from [Open], the next gets those records, and they may arrive
-	// twice. Damage to the file goes to OnError.
+	// twice. So may those of a call in flight at a death, unless both runs use
+	// [OpenFile]. Damage to the file goes to OnError.
 	Journal string
 
 	// OnError is called with the first of a run of failures to write to the
@@ -156,13 +157,11 @@ func (c *Config) setDefaults(procs int) (smallSlab int) {
 		return c.SlabSize
 	}
 	c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
-	if c.Journal != "" {
-		c.SlabSize = min(c.SlabSize, journalSlabSize)
-	}
 	if c.Unordered {
 		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
 	}
 	if c.Journal != "" {
+		c.SlabSize = min(c.SlabSize, journalSlabSize)
 		return c.SlabSize // with one size, a slab that is freed is the right one for the next
 	}
 	return min(c.SlabSize, smallSlabSize)

@@ -6,8 +6,9 @@
 // share a slab without a lock, and still keep strict order: if one Write
 // returns before another starts, its record arrives first.
 //
-// A record is delivered whole and once, or counted as lost in [Stats]. Every
-// call to the destination ends on a record boundary, and no two calls overlap.
+// A record is delivered whole and once, or counted as lost in [Stats]; for the
+// exceptions with a journal, see [Config]. Every call to the destination ends on a
+// record boundary, and no two calls overlap.
 // The zero [Config] makes Write wait when memory is full; other settings shed
 // records instead, so that a stuck destination cannot stop the program.
 //
