@@ -65,10 +65,12 @@ var modes = map[string]slabwriter.Config{
 
 // crashes end the process right after its last record, which they write.
 var crashes = map[string]struct {
-	says string // on standard error
+	// says is on standard error. It must be what the runtime prints in one write:
+	// the race detector's report can come between two, as after "fatal error: ".
+	says string
 	do   func(w io.Writer, last []byte)
 }{
-	"panic": {"panic: on purpose", func(w io.Writer, last []byte) {
+	"panic": {"on purpose", func(w io.Writer, last []byte) {
 		_, _ = w.Write(last)
 		go panic("on purpose")
 	}},
@@ -77,13 +79,13 @@ var crashes = map[string]struct {
 		_, _ = w.Write(last)
 		os.Exit(1)
 	}},
-	"concurrent map writes": {"fatal error: concurrent map writes", func(w io.Writer, last []byte) {
+	"concurrent map writes": {"concurrent map writes", func(w io.Writer, last []byte) {
 		_, _ = w.Write(last)
-		shared := map[int]int{}
+		shared := map[int]int{0: 0} // one key, since a map that grows can break in other ways first
 		for range 4 {
 			go func() {
 				for i := 0; ; i++ {
-					shared[i%1000] = i
+					shared[0] = i
 				}
 			}()
 		}
