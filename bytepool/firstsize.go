@@ -3,7 +3,7 @@ package bytepool
 import (
 	"sync/atomic"
 
-	"github.com/percore/percore/pool"
+	"github.com/percore/percore/internal/cache"
 )
 
 const (
@@ -28,8 +28,9 @@ const (
 // survey of its own, which is what a pool hands out, and the shared size changes
 // only when the traffic does.
 type firstSize struct {
-	size    atomic.Int32 // 0 until a Buffer has been released
-	surveys pool.Pool[*survey]
+	size atomic.Int32 // 0 until a Buffer has been released
+	// A pool.Pool would do, but for its function fields: Pool is a comparable type.
+	surveys cache.Cache[*survey]
 }
 
 // A survey counts Buffers by the class that they needed. It fills a cache line,
@@ -47,9 +48,9 @@ func (f *firstSize) record(n int) {
 	if f.get() == 0 {
 		f.size.Store(int32(size))
 	}
-	s := f.surveys.Get()
-	if s == nil {
-		s = new(survey)
+	s, ok := f.surveys.TryGet()
+	if !ok {
+		s = f.takeSurveySlow()
 	}
 	s.byClass[class]++
 	if int(size) > f.get() {
@@ -58,7 +59,19 @@ func (f *firstSize) record(n int) {
 	if s.total++; s.total == surveyLen || s.outgrown > maxOutgrown {
 		f.concludeSlow(s)
 	}
-	f.surveys.Put(s)
+	if !f.surveys.TryPut(s) {
+		f.surveys.GiveOne(cache.Item[*survey]{Value: s})
+	}
+}
+
+func (f *firstSize) takeSurveySlow() *survey {
+	if !f.surveys.Started() {
+		f.surveys.Start(cache.Config{})
+	}
+	if it, ok := f.surveys.TakeOne(); ok {
+		return it.Value
+	}
+	return new(survey)
 }
 
 // concludeSlow applies a finished survey, and empties it.
