@@ -1,14 +1,15 @@
-package bounded_test
+package bounded
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"testing"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -17,8 +18,8 @@ import (
 )
 
 const (
-	clients, turns = 4, 12
-	enoughObjects  = 40 // clients stop here, well within the 64 that the model can hold
+	clients       = 4
+	enoughObjects = 40 // clients stop here, well within the 64 that the model can hold
 )
 
 // A span runs between two readings of a trial's clock.
@@ -59,7 +60,7 @@ func (r *trial) time(call func(context.Context)) span {
 }
 
 // newTrial chooses the settings by the low bits of seed.
-func newTrial(t *testing.T, seed uint64) *trial {
+func newTrial(seed uint64) *trial {
 	r := new(trial)
 	slow := func() {
 		if seed&1 != 0 {
@@ -78,7 +79,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 			start := r.now()
 			slow()
 			if r.destroys[o] != (span{}) {
-				t.Errorf("seed %d: object %d was destroyed twice", seed, o)
+				r.recordNow(step{kind: free, object: o}) // a second time, which no order explains
 			}
 			r.destroys[o] = span{start, r.now()}
 		},
@@ -102,14 +103,14 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	}
 	var err error
 	if r.Bounded, err = pool.NewBounded(cfg); err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
 	return r
 }
 
 // act makes one random call, and ends the leases that it gets.
 func (r *trial) act(random *rand.Rand) {
-	switch n := random.IntN(clients * turns); {
+	switch n := random.IntN(48); {
 	case n < 1:
 		r.record(r.time(func(context.Context) { _ = r.Close() }), step{kind: closePool})
 	case n < 3:
@@ -208,8 +209,13 @@ func (r *trial) history() []porcupine.Operation {
 	return r.steps[:r.used.Load()]
 }
 
-func run(t *testing.T, seed uint64) []porcupine.Operation {
-	r := newTrial(t, seed)
+// A History is what the clients and hooks of one pool saw.
+type History []porcupine.Operation
+
+// Record has some clients make so many random calls each, up to 12, and shuts the
+// pool down. The seed chooses the calls and the pool's settings.
+func Record(seed uint64, turns int) History {
+	r := newTrial(seed)
 	var wg sync.WaitGroup
 	for id := range uint64(clients) {
 		wg.Go(func() {
@@ -224,18 +230,15 @@ func run(t *testing.T, seed uint64) []porcupine.Operation {
 	return r.history()
 }
 
-func TestStressHistoriesAreLinearizable(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, procs := range []int{2, 8} {
-		runtime.GOMAXPROCS(procs)
-		for seed := range uint64(1500) {
-			if history := run(t, seed); !porcupine.CheckOperations(model, history) {
-				slices.SortFunc(history, func(a, b porcupine.Operation) int { return int(a.Call - b.Call) })
-				for _, op := range history {
-					t.Logf("%3d-%3d %+v", op.Call, op.Return, op.Input)
-				}
-				t.Fatalf("GOMAXPROCS %d, seed %d: no order of these steps fits the model", procs, seed)
-			}
-		}
+// Check returns an error, with the steps, if no order of them fits the model.
+func (h History) Check() error {
+	if porcupine.CheckOperations(model, h) {
+		return nil
 	}
+	slices.SortFunc(h, func(a, b porcupine.Operation) int { return int(a.Call - b.Call) })
+	var steps strings.Builder
+	for _, op := range h {
+		fmt.Fprintf(&steps, "\n\t%3d-%3d %+v", op.Call, op.Return, op.Input)
+	}
+	return fmt.Errorf("no order of these steps fits the model:%s", &steps)
 }
