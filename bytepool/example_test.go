@@ -2,8 +2,11 @@ package bytepool_test
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http/httputil"
+	"net/url"
 	"os"
 
 	"github.com/percore/percore/bytepool"
@@ -20,15 +23,15 @@ func Example() {
 }
 
 func ExamplePool() {
-	p := bytepool.Pool{MaxSize: 1 << 20, MaxIdleBytes: 64 << 20, Zero: true}
+	frames := bytepool.Pool{MaxSize: 1 << 20, MaxIdleBytes: 64 << 20, Zero: true}
 
-	b := p.Get(100)
+	b := frames.Get(100)
 	copy(b, "secret")
-	p.Put(b)
+	frames.Put(b)
 
-	b = p.Get(100)
+	b = frames.Get(100)
 	fmt.Printf("%d %d %v\n", len(b), cap(b), b[:6])
-	p.Put(b)
+	frames.Put(b)
 	// Output: 100 112 [0 0 0 0 0 0]
 }
 
@@ -55,8 +58,25 @@ func ExampleBuffer() {
 	// Output: 99 bottles
 }
 
+func ExampleBuffer_json() {
+	send := func(w io.Writer, reply any) error {
+		var b bytepool.Buffer
+		defer b.Release()
+		if err := json.NewEncoder(&b).Encode(reply); err != nil {
+			return err
+		}
+		_, err := b.WriteTo(w)
+		return err
+	}
+	if err := send(os.Stdout, map[string]int{"bottles": 99}); err != nil {
+		fmt.Println(err)
+	}
+	// Output: {"bottles":99}
+}
+
 func ExamplePool_Fixed() {
-	proxy := httputil.ReverseProxy{BufferPool: bytepool.Default().Fixed(32 << 10)}
+	rewrite := func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: "localhost:8080"}) }
+	proxy := &httputil.ReverseProxy{Rewrite: rewrite, BufferPool: bytepool.Default().Fixed(32 << 10)}
 
 	b := proxy.BufferPool.Get() // as the proxy does for each response
 	fmt.Println(len(b))

@@ -2,7 +2,11 @@ package pool_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
+	"io"
+	"log"
 	"strings"
 	"sync"
 
@@ -29,6 +33,31 @@ func ExamplePool() {
 	// Output:
 	// hello, Go
 	// hello, pool
+}
+
+var zippers = pool.Pool[*gzip.Writer]{New: func() *gzip.Writer { return gzip.NewWriter(nil) }}
+
+func compress(dst io.Writer, data []byte) error {
+	zw := zippers.Get() // typed, and takes no lock
+	defer zippers.Put(zw)
+	zw.Reset(dst)
+	_, err := zw.Write(data)
+	return errors.Join(err, zw.Close())
+}
+
+// A gzip.Writer is large, and so worth reusing.
+func Example() {
+	var packed bytes.Buffer
+	if err := compress(&packed, []byte("hello")); err != nil {
+		log.Fatal(err)
+	}
+	zr, err := gzip.NewReader(&packed)
+	if err != nil {
+		log.Fatal(err)
+	}
+	text, err := io.ReadAll(zr)
+	fmt.Println(string(text), err)
+	// Output: hello <nil>
 }
 
 // A slice needs no pointer around it.

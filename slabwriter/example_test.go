@@ -34,7 +34,7 @@ func ExampleConfig_dropWhenFull() {
 		MaxBytes:     64 << 10,
 		DropWhenFull: true,
 		DropNotice: func(dst []byte, records uint64) []byte {
-			return fmt.Appendf(dst, "[%d dropped]\n", records)
+			return fmt.Appendf(dst, `{"level":"warn","msg":"log records dropped","count":%d}`+"\n", records)
 		},
 	})
 	if err != nil {
@@ -42,13 +42,13 @@ func ExampleConfig_dropWhenFull() {
 	}
 	defer w.Close()
 
-	fmt.Fprintln(w, "before")
+	fmt.Fprintln(w, `{"msg":"before"}`)
 	fmt.Fprintln(w, strings.Repeat("x", 1<<20)) // there is never room for this
-	fmt.Fprintln(w, "after")
+	fmt.Fprintln(w, `{"msg":"after"}`)
 	// Output:
-	// before
-	// [1 dropped]
-	// after
+	// {"msg":"before"}
+	// {"level":"warn","msg":"log records dropped","count":1}
+	// {"msg":"after"}
 }
 
 func ExampleWriter_Urgent() {
