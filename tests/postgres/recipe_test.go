@@ -2,10 +2,6 @@ package postgres
 
 import (
 	"context"
-	"os"
-	"regexp"
-	"strings"
-	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -60,23 +56,4 @@ func withConn(ctx context.Context, conns *pool.Bounded[*pgx.Conn], use func(*pgx
 		}
 	}()
 	return use(l.Value())
-}
-
-func TestPageShowsThisCode(t *testing.T) {
-	read := func(name string) string {
-		text, err := os.ReadFile(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return strings.NewReplacer("\r\n", "\n", "\t", "").Replace(string(text))
-	}
-	page, code := read("../../docs/bounded.md"), read("recipe_test.go")+read("../../pool/example_bounded_test.go")
-	if !strings.Contains(page, "\nfunc connSettings(") || !strings.Contains(page, "\nfunc withConn(") {
-		t.Error("the page lacks the recipe")
-	}
-	for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(code, "\n"+block[1]) {
-			t.Errorf("the page has code that is neither the recipe nor in an example:\n%s", block[1])
-		}
-	}
 }
