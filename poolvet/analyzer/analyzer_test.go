@@ -12,5 +12,5 @@ import (
 // cannot drift from its API. One run loads the standard library only once.
 func TestCases(t *testing.T) {
 	analysistest.Run(t, analysistest.TestData(), analyzer.Analyzer,
-		"./after", "./escape", "./wrappers", "./correct", "./percore", "./lease")
+		"./after", "./escape", "./wrappers", "./correct", "./percore", "./lease", "./getters", "./closers")
 }

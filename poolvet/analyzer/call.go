@@ -43,6 +43,10 @@ func (w *walker) call(s *state, call invocation) []*state {
 	if waits(call.instr.Common()) {
 		s.handoff = handoff{}
 	}
+	if name := qualifiedName(fn); (name == leaseValue || name == leaseDetach) && call.args[0] == object && s.released.call != nil {
+		w.findings.usedAfter(call.instr, object, s.released) // these two panic on a lease that has ended
+		return nil
+	}
 	if sum.Release != noRelease && s.isGivenBack(call.args[sum.Released], sum.Release) {
 		w.noteHome(s, call.instr)
 		for i, arg := range call.args {
@@ -55,10 +59,16 @@ func (w *walker) call(s *state, call invocation) []*state {
 	if startsGoroutine(fn) {
 		return either(w.handOff(s, handoff{call.instr, started}, call.args...), []*state{s}, nil)
 	}
+	if sum.Fills != 0 {
+		return w.fill(s, call, sum.Fills)
+	}
 	if !w.checkArguments(s, call, fn, args) {
 		return nil
 	}
 
+	if !w.checkFieldPut(s, call, sum) {
+		return nil
+	}
 	s.passLease(call, fn)
 	if fn == nil || fn.Pkg() == w.pass.Pkg {
 		s.exposeGlobals(w.bodies[fn])
@@ -82,16 +92,38 @@ func (w *walker) call(s *state, call invocation) []*state {
 	return []*state{s}
 }
 
+// fill executes a GetMany, whose argument number i gets new elements.
+func (w *walker) fill(s *state, call invocation, i int) []*state {
+	_, args := callee(call.instr.Common())
+	batch := args[i]
+	if r, _ := refOf(call.args[i]); r.shape < wrapper && !w.checkUse(s, call.instr, call.args[i]) {
+		return nil // the slice itself came from a pool
+	}
+	// Which elements a subslice covers is unknown, so forget those of the whole.
+	for {
+		t := s.eval(batch)
+		s.removeElements(t)
+		if r, ok := t.(ref); ok && r.shape >= wrapper {
+			s.forget(func(other term) bool { return other == t })
+		}
+		slice, ok := batch.(*ssa.Slice)
+		if !ok {
+			break
+		}
+		batch = slice.X
+	}
+	if hasLeases(args[i].Type()) {
+		return w.takeLeaseBatch(s, call, call.args[i])
+	}
+	return []*state{s}
+}
+
 // checkArguments reports an argument that is gone, and returns whether all is well.
 func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args []ssa.Value) bool {
 	for i, arg := range call.args {
 		if r, ok := arg.(ref); ok && r.shape >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
 			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
 			continue
-		}
-		if arg == object && qualifiedName(fn) == leaseValue && s.released.call != nil {
-			w.findings.usedAfter(call.instr, object, s.released)
-			return false
 		}
 		if !w.checkUse(s, call.instr, arg) {
 			return false
@@ -124,9 +156,15 @@ func (s *state) setView(call invocation, sum summary) {
 		r = r.as(wrapper)
 	case holderView:
 		r = r.as(holder)
+	case removedContents:
+		s.forgetContents() // earlier views now belong to the caller too
+		return
 	case contentsView:
-		if !r.contents && s.released.call != nil || !isReference(call.instr.Common().Signature().Results().At(0).Type()) {
-			return // new contents, or a copy
+		if !r.contents && s.released.call != nil {
+			return // a Buffer that is used after its Release has new contents
+		}
+		if fn, _ := callee(call.instr.Common()); qualifiedName(fn) == leaseValue && !isReference(call.instr.Value().Type()) {
+			return // a copy
 		}
 		if r.shape < wrapper {
 			r = either(r.contents, r.as(part), contents)

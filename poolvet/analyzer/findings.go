@@ -36,6 +36,18 @@ func (f *findings) usedAfter(at positioned, r ref, site releaseSite) {
 }
 
 func (f *findings) putTwice(first, second releaseSite) {
+	f.twice(first, second, func(at releaseSite) string { return f.subject(object, at) })
+}
+
+func (f *findings) fieldPutTwice(first, second releaseSite) {
+	f.twice(first, second, func(at releaseSite) string {
+		sum, _ := f.summaries.ofCall(at.call.Common())
+		return f.argumentName(at, sum.FieldOf) + "." + sum.PutsField
+	})
+}
+
+// twice reports two Puts at one of them. subject names what was Put, as that one spells it.
+func (f *findings) twice(first, second releaseSite, subject func(releaseSite) string) {
 	// A deferred call is usually right, and the other one the mistake.
 	at, other := second, first
 	if second.deferred && !first.deferred {
@@ -45,7 +57,7 @@ func (f *findings) putTwice(first, second releaseSite) {
 	if first == second {
 		how = f.describe(first) + " runs more than once"
 	}
-	f.add(position(at.call), other, "%s is put back twice: %s", f.subject(object, at), how)
+	f.add(position(at.call), other, "%s is put back twice: %s", subject(at), how)
 }
 
 func (f *findings) returned(ret *ssa.Return, r ref, site releaseSite) {
@@ -72,10 +84,14 @@ func (f *findings) neverEnded(get *ssa.Call, ret *ssa.Return) {
 	if ret != nil {
 		where = fmt.Sprintf("on the path that returns at line %d", f.line(position(ret)))
 	}
+	format := "the Lease taken at line %d gets no Release or Discard %s"
+	if isBatchGet(get) {
+		format = "the Leases taken at line %d get no Release or Discard %s"
+	}
 	if _, ok := f.byPos[get.Pos()]; !ok {
 		f.byPos[get.Pos()] = analysis.Diagnostic{
 			Pos:     get.Pos(),
-			Message: fmt.Sprintf("the Lease taken at line %d gets no Release or Discard %s", f.line(get.Pos()), where),
+			Message: fmt.Sprintf(format, f.line(get.Pos()), where),
 		}
 	}
 }
@@ -145,10 +161,8 @@ func (f *findings) describe(site releaseSite) string {
 
 // subject names r after the expression that a release gives back.
 func (f *findings) subject(r ref, site releaseSite) string {
-	name := "the object"
-	if arg := f.releasedExpr(site); arg != nil {
-		name = types.ExprString(arg)
-	}
+	sum, _ := f.summaries.ofCall(site.call.Common())
+	name := f.argumentName(site, sum.Released)
 	switch {
 	case site.how == putMany:
 		name = "an element of " + name
@@ -164,8 +178,17 @@ func (f *findings) subject(r ref, site releaseSite) string {
 	return "a view of " + name
 }
 
-// releasedExpr returns the expression that a release gives back, or nil.
-func (f *findings) releasedExpr(site releaseSite) ast.Expr {
+// argumentName returns the source text of a call's argument number n.
+func (f *findings) argumentName(site releaseSite, n int) string {
+	if arg := f.argumentExpr(site, n); arg != nil {
+		return types.ExprString(arg)
+	}
+	return "the object"
+}
+
+// argumentExpr returns a call's argument number n, counted from the receiver and
+// without a slicing or an & around it, or nil.
+func (f *findings) argumentExpr(site releaseSite, n int) ast.Expr {
 	lparen := site.call.Common().Pos()
 	file := f.file(lparen)
 	if file == nil {
@@ -176,9 +199,9 @@ func (f *findings) releasedExpr(site releaseSite) ast.Expr {
 	if !ok {
 		return nil
 	}
-	sum, args := f.summaries.ofCall(site.call.Common())
+	_, args := callee(site.call.Common())
 	var arg ast.Expr
-	if i := sum.Released - max(0, len(args)-len(call.Args)); i >= 0 && i < len(call.Args) {
+	if i := n - max(0, len(args)-len(call.Args)); i >= 0 && i < len(call.Args) {
 		arg = call.Args[i]
 	} else if method, ok := call.Fun.(*ast.SelectorExpr); ok {
 		arg = method.X

@@ -9,8 +9,9 @@ const (
 	poolPath     = "github.com/percore/percore/pool"
 	bytepoolPath = "github.com/percore/percore/bytepool"
 
-	leaseType  = poolPath + ".Lease"
-	leaseValue = leaseType + ".Value"
+	leaseType   = poolPath + ".Lease"
+	leaseValue  = leaseType + ".Value"
+	leaseDetach = leaseType + ".Detach"
 )
 
 // A release is a way to give an object back.
@@ -22,7 +23,7 @@ const (
 	putMany               // a put of each element, which clears the slice
 	releaseBuffer         // the contents are gone; the object stays usable
 	releaseLease          // the value is gone; ending the lease again is harmless
-	discardLease          // likewise, but the value gets no other owner
+	discardLease          // the lease has ended, but the pool gives the value to nobody else
 )
 
 // known holds the summaries that cannot be inferred from source. Arguments
@@ -34,13 +35,22 @@ var known = map[string]summary{
 
 	poolPath + ".Pool.Put":     {Release: put, Released: 1},
 	poolPath + ".Pool.PutMany": {Release: putMany, Released: 1},
+	poolPath + ".Pool.GetMany": {Fills: 1},
 	poolPath + ".Local.Put":    {Release: put, Released: 1},
 
-	poolPath + ".Bounded.Get":    {Leases: true},
-	poolPath + ".Bounded.TryGet": {Leases: true},
-	leaseType + ".Release":       {Release: releaseLease},
-	leaseType + ".Discard":       {Release: discardLease},
-	leaseValue:                   {View: contentsView},
+	poolPath + ".Bounded.Get":     {Leases: true},
+	poolPath + ".Bounded.TryGet":  {Leases: true},
+	poolPath + ".Bounded.GetIdle": {Leases: true},
+	poolPath + ".Bounded.GetMany": {Fills: 2},
+	leaseDetach:                   {Release: discardLease},
+	leaseType + ".Release":        {Release: releaseLease},
+	leaseType + ".Discard":        {Release: discardLease},
+	leaseValue:                    {View: contentsView},
+
+	// Grow Puts its argument only if it needs more room. The caller cannot know,
+	// and must go on with the result alone, so it counts as a Put every time.
+	bytepoolPath + ".Grow":      {Release: put},
+	bytepoolPath + ".Pool.Grow": {Release: put, Released: 1},
 
 	bytepoolPath + ".Put":                    {Release: put},
 	bytepoolPath + ".Pool.Put":               {Release: put, Released: 1},

@@ -52,7 +52,12 @@ func (w *walker) isContentsAddress(addr term, v ssa.Value) bool {
 		return is[*types.Slice](pointee(v.Type()))
 	}
 	field, ok := v.(*ssa.FieldAddr)
-	return ok && isInsideObject(addr) && w.holdsContents(field)
+	if r, inside := refOf(addr); !ok || !inside || r.shape >= wrapper || !w.holdsContents(field) {
+		return false
+	}
+	// A pointer that this function may Put by itself is followed as an object of its own.
+	t := pointee(v.Type())
+	return !is[*types.Pointer](t) || !w.isPooled(t)
 }
 
 func isInsideObject(addr term) bool {
@@ -63,6 +68,9 @@ func isInsideObject(addr term) bool {
 // assign executes a store instruction.
 func (w *walker) assign(s *state, store *ssa.Store) {
 	addr, value := s.eval(store.Addr), s.eval(store.Val)
+	if s.fieldPut.field != "" && (isRef(root(addr)) || under(s.address, addr)) && !is[*types.Basic](store.Val.Type()) {
+		s.fieldPut = fieldPut{} // this may be the field's new value
+	}
 	switch {
 	case w.isContentsAddress(addr, store.Addr):
 		if !isRef(value) {

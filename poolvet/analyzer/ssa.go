@@ -201,3 +201,62 @@ func testAtEnd(b *ssa.BasicBlock) *ssa.BinOp {
 	test, _ := branch.Cond.(*ssa.BinOp)
 	return test
 }
+
+func isString(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsString != 0
+}
+
+// withoutUnsafeCasts strips the conversions of a pointer to and from unsafe.Pointer.
+func withoutUnsafeCasts(pointer ssa.Value) ssa.Value {
+	for {
+		cast, ok := pointer.(*ssa.Convert)
+		if !ok {
+			return pointer
+		}
+		pointer = cast.X
+	}
+}
+
+// storedIn returns the value that a variable has when load runs: that of the
+// last store before it in its block, or of the only store. Otherwise, or if a
+// function literal assigns to the variable, it returns nil.
+func storedIn(variable *ssa.Alloc, load *ssa.UnOp) ssa.Value {
+	var stores []*ssa.Store
+	for _, use := range *variable.Referrers() {
+		switch use := use.(type) {
+		case *ssa.Store:
+			if use.Addr != variable {
+				return nil
+			}
+			stores = append(stores, use)
+		case *ssa.FieldAddr:
+			if assignsThrough(use) {
+				return nil
+			}
+		case *ssa.MakeClosure:
+			if assignsThrough(use.Fn.(*ssa.Function).FreeVars[slices.Index(use.Bindings, ssa.Value(variable))]) {
+				return nil
+			}
+		case ssa.CallInstruction:
+			return nil // the callee may assign to it
+		}
+	}
+	if len(stores) == 1 {
+		return stores[0].Val
+	}
+	instrs := load.Block().Instrs
+	for _, instr := range slices.Backward(instrs[:slices.Index(instrs, ssa.Instruction(load))]) {
+		if store, ok := instr.(*ssa.Store); ok && store.Addr == variable {
+			return store.Val
+		}
+	}
+	return nil
+}
+
+// canFollow reports whether later can run after earlier, in the same function.
+func canFollow(later, earlier ssa.Instruction) bool {
+	b := earlier.Block()
+	return later.Block() == b && slices.Index(b.Instrs, later) > slices.Index(b.Instrs, earlier) ||
+		slices.Contains(reachableFrom(b), later.Block())
+}

@@ -24,6 +24,7 @@ type history struct {
 	handoff  handoff     // how another goroutine got it, if nothing has waited since
 	lent     ref         // what it got
 	owed     *ssa.Call   // the Get whose lease this function has yet to end
+	fieldPut fieldPut    // the call that Put one of its fields, if the field still has that value
 }
 
 type releaseSite struct {
@@ -154,7 +155,7 @@ func (s *state) holdsObject() bool {
 			return true
 		}
 	}
-	return s.address != nil || slices.ContainsFunc(s.deferred, func(call invocation) bool {
+	return s.address != nil || s.owesBatch() || slices.ContainsFunc(s.deferred, func(call invocation) bool {
 		return slices.ContainsFunc(call.args, isRef)
 	})
 }

@@ -15,6 +15,9 @@ func (w *walker) step(s *state, instr ssa.Instruction) []*state {
 			return nil
 		}
 	}
+	if s.owesBatch() && w.endsOrHandsOnLeases(instr) {
+		s.owed = nil
+	}
 	switch instr := instr.(type) {
 	case *ssa.Call:
 		return w.call(s, s.invocation(instr))

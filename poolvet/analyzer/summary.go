@@ -16,6 +16,14 @@ type summary struct {
 	Viewed    int
 	SecondToo bool // and so does its second
 	Leases    bool // its results are a new Lease, which the caller must end, and an error
+
+	// It overwrites the elements of argument number Fills with new objects. That
+	// is never the receiver, so 0 means none.
+	Fills int
+
+	// It Puts this field of argument number FieldOf, and leaves the field as it is.
+	PutsField string
+	FieldOf   int
 }
 
 func (*summary) AFact() {}
@@ -30,6 +38,8 @@ const (
 	contentsView      // the storage that it keeps for its next user
 	wrapperView       // something that is of no use without it
 	holderView        // something that has it in a field
+
+	removedContents // no view: storage that the argument kept until this call
 )
 
 // summaries finds the summary of any function that the package calls.
@@ -46,7 +56,6 @@ func summarize(pass *analysis.Pass, funcs []*ssa.Function) *summaries {
 		pass:     pass,
 		bodies:   map[*types.Func]*ssa.Function{},
 		inferred: map[*types.Func]summary{},
-		reused:   reusedFields(pass, funcs),
 	}
 	var declared []*types.Func
 	for _, fn := range funcs {
@@ -55,6 +64,10 @@ func summarize(pass *analysis.Pass, funcs []*ssa.Function) *summaries {
 			declared = append(declared, obj)
 		}
 	}
+	// Views depend on the reused fields, and those on which functions Put. So
+	// the summaries made while looking for the fields have no views, and are dropped.
+	s.reused = s.findReusedFields(funcs)
+	clear(s.inferred)
 	for _, fn := range declared {
 		if sum := s.of(fn); fn.Exported() && sum != (summary{}) {
 			pass.ExportObjectFact(fn, &sum)
@@ -90,12 +103,25 @@ func (s *summaries) ofCall(call *ssa.CallCommon) (summary, []ssa.Value) {
 	return s.of(fn), args
 }
 
+// infer works out the summary of a function from its body.
 func (s *summaries) infer(fn *ssa.Function) (sum summary) {
 	for i, param := range fn.Params {
 		if how := s.releases(param); how != noRelease {
 			sum.Release, sum.Released = how, i
-		} else if how := s.resultView(param); how != noView {
-			sum.View, sum.Viewed = how, i
+			continue
+		}
+		if s.reused == nil {
+			continue
+		}
+		if sum.View == noView {
+			if how := s.inferView(param); how != noView {
+				sum.View, sum.Viewed = how, i
+			}
+		}
+		if sum.PutsField == "" {
+			if field := s.inferFieldPut(param); field != "" {
+				sum.PutsField, sum.FieldOf = field, i
+			}
 		}
 	}
 	sum.Leases = s.forwardsLease(fn)

@@ -7,62 +7,202 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// resultView returns how a function's first result shares memory with param,
-// if it does so at every return that does not yield nil.
-func (s *summaries) resultView(param *ssa.Parameter) view {
-	results := param.Parent().Signature.Results()
-	if results.Len() == 0 || !is[*types.Slice](results.At(0).Type()) || !isReference(param.Type()) {
+// This file infers whether a function's first result is a view of one of its
+// parameters, by tracing the result back through the function's instructions.
+//
+// A result that is the parameter, or a piece of it, must be so at every return:
+// a function that only sometimes returns its argument usually tells its caller
+// which it did. A getter needs only one return that yields reused storage. Its
+// other returns are defaults and special cases, which the caller cannot tell
+// apart and so cannot rely on. The exception is a getter that chooses to copy,
+// by a bool parameter or otherwise: it is trusted to choose well.
+
+// inferView returns how a function's first result shares memory with param.
+func (s *summaries) inferView(param *ssa.Parameter) view {
+	fn := param.Parent()
+	results := fn.Signature.Results()
+	if results.Len() == 0 || !canBeView(results.At(0).Type()) || !isReference(param.Type()) && !isString(param.Type()) {
 		return noView
 	}
-	how := sameView
-	found := false
-	seen := map[ssa.Value]bool{}
-	var shares func(ssa.Value) bool
-	shares = func(v ssa.Value) bool {
-		if v = unconverted(v); seen[v] || isNil(v) {
-			return true
-		}
-		seen[v] = true
-		switch v := v.(type) {
-		case *ssa.Parameter:
-			found = true
-			return v == param
-		case *ssa.Phi:
-			return !slices.ContainsFunc(v.Edges, func(edge ssa.Value) bool { return !shares(edge) })
-		case *ssa.Slice:
-			if !keepsStart(v) {
-				how = max(how, partView)
-			}
-			return !forcesCopy(v) && shares(v.X)
-		case *ssa.FieldAddr: // of an array
-			how = max(how, partView)
-			return shares(v.X)
-		case *ssa.UnOp:
-			how = contentsView
-			field, ok := v.X.(*ssa.FieldAddr)
-			return ok && s.holdsContents(field) && !assignsField(field) && shares(field.X) ||
-				v.X == param && shares(param) && !assignsThrough(param)
-		case *ssa.Extract:
-			return v.Index == 0 && shares(v.Tuple)
-		case *ssa.Call:
-			if builtinName(v.Common()) == "append" {
-				return shares(v.Call.Args[0])
-			}
-			sum, args := s.ofCall(v.Common())
-			how = max(how, sum.View)
-			return sum.View != noView && shares(args[sum.Viewed])
-		}
-		return false
-	}
-	for ret := range instructions[*ssa.Return](param.Parent()) {
-		if !shares(ret.Results[0]) {
-			return noView
+	t := tracer{s, param, map[ssa.Value]source{}}
+	var all source
+	for ret := range instructions[*ssa.Return](fn) {
+		if ret.Block() != fn.Recover {
+			all = all.or(t.trace(ret.Results[0]))
 		}
 	}
-	if !found {
+	switch {
+	case all.removed:
+		return removedContents
+	case !all.fromParam:
 		return noView
+	case !all.fromElsewhere:
+		return all.view
+	case all.view == contentsView && !all.copied && !slices.ContainsFunc(fn.Params, isBoolParam):
+		return contentsView
 	}
-	return how
+	return noView
+}
+
+// canBeView reports whether a result of type t is worth tracing. A string can
+// be a view by way of package unsafe.
+func canBeView(t types.Type) bool {
+	return is[*types.Slice](t) || is[*types.Pointer](t) || isString(t)
+}
+
+func isBoolParam(param *ssa.Parameter) bool {
+	return types.Identical(param.Type().Underlying(), types.Typ[types.Bool])
+}
+
+// A source says where a value's memory comes from, over all paths. The zero
+// source is that of nil, which adds nothing to the others.
+type source struct {
+	fromParam     bool // on some path it is a view of the parameter,
+	view          view // and this is the most distant kind of view among them
+	fromElsewhere bool // on some path it is other memory
+	copied        bool // on some path it is a copy, made on purpose
+	removed       bool // on some path it is storage that the parameter no longer has
+}
+
+var elsewhere = source{fromElsewhere: true}
+
+// or returns the source of a value that is one of two.
+func (a source) or(b source) source {
+	return source{
+		a.fromParam || b.fromParam, max(a.view, b.view),
+		a.fromElsewhere || b.fromElsewhere, a.copied || b.copied, a.removed || b.removed,
+	}
+}
+
+// through returns the source of the given kind of view of a value.
+func (a source) through(kind view) source {
+	if a.fromParam || !a.fromElsewhere {
+		a.view = max(a.view, kind)
+	}
+	return a
+}
+
+// A tracer finds the sources of the values in one function.
+type tracer struct {
+	*summaries
+	param *ssa.Parameter
+	seen  map[ssa.Value]source
+}
+
+func (t tracer) trace(v ssa.Value) source {
+	v = unconverted(v)
+	from, ok := t.seen[v]
+	if !ok {
+		t.seen[v] = source{} // a loop that leads back to v adds nothing
+		from = t.traceOperands(v)
+		t.seen[v] = from
+	}
+	return from
+}
+
+func (t tracer) traceOperands(v ssa.Value) source {
+	switch v := v.(type) {
+	case *ssa.Const:
+		if v.IsNil() || constantTerm(v) == literal(`""`) {
+			return source{}
+		}
+	case *ssa.Parameter:
+		if v == t.param {
+			return source{fromParam: true, view: sameView}
+		}
+	case *ssa.Phi:
+		var all source
+		for _, edge := range v.Edges {
+			all = all.or(t.trace(edge))
+		}
+		return all
+	case *ssa.MakeSlice:
+		return source{fromElsewhere: true, copied: true}
+	case *ssa.Slice:
+		if !forcesCopy(v) {
+			return t.trace(v.X).through(either(keepsStart(v), sameView, partView))
+		}
+	case *ssa.FieldAddr:
+		return t.traceInside(v.X, partView)
+	case *ssa.IndexAddr:
+		return t.traceInside(v.X, partView)
+	case *ssa.UnOp:
+		if loadedFrom(v) != nil {
+			return t.traceLoad(v)
+		}
+	case *ssa.Extract:
+		if v.Index == 0 {
+			return t.trace(v.Tuple)
+		}
+	case *ssa.Call:
+		return t.traceCall(v)
+	}
+	return elsewhere
+}
+
+// traceInside returns the source of memory that lies in, or belongs to, outer.
+// The fields of a reader or a holder are its own, and no view of what it refers to.
+func (t tracer) traceInside(outer ssa.Value, kind view) source {
+	if from := t.trace(outer); from.view < wrapperView {
+		return from.through(kind)
+	}
+	return elsewhere
+}
+
+func (t tracer) traceLoad(load *ssa.UnOp) source {
+	switch addr := withoutUnsafeCasts(load.X).(type) {
+	case *ssa.Alloc:
+		// A result that waits for deferred calls, or *(*string)(unsafe.Pointer(&b)).
+		if value := storedIn(addr, load); value != nil {
+			return t.trace(value).through(either(addr == load.X, sameView, partView))
+		}
+	case *ssa.Parameter: // a pooled *[]T
+		if is[*types.Slice](pointee(addr.Type())) && !assignsThrough(addr) {
+			return t.trace(addr).through(contentsView)
+		}
+	case *ssa.FieldAddr:
+		if !t.holdsContents(addr) {
+			break
+		}
+		outer := addr.X
+		if variable, ok := outer.(*ssa.Alloc); ok {
+			// A copy of a struct, as in a range loop, shares the original's storage.
+			if outer = loadedFrom(storedIn(variable, load)); outer == nil {
+				break
+			}
+		}
+		from := t.traceInside(outer, contentsView)
+		if from.fromParam && isReplacedAfter(load) {
+			return source{fromElsewhere: true, removed: true}
+		}
+		return from
+	}
+	return elsewhere
+}
+
+func (t tracer) traceCall(call *ssa.Call) source {
+	fn, args := callee(call.Common())
+	switch builtinName(call.Common()) {
+	case "append":
+		from := t.trace(args[0])
+		if !from.fromParam && t.trace(args[1]).fromParam {
+			from.fromElsewhere, from.copied = true, true
+		}
+		if isNil(args[0]) {
+			from.fromElsewhere = true
+		}
+		return from
+	case "String", "Slice", "SliceData", "StringData": // of package unsafe
+		return t.trace(args[0]).through(partView)
+	}
+	switch sum := t.of(fn); {
+	case sum.View == removedContents:
+		return source{fromElsewhere: true, removed: t.trace(args[sum.Viewed]).fromParam}
+	case sum.View != noView:
+		return t.trace(args[sum.Viewed]).through(sum.View)
+	}
+	// A helper that is given a view, and returns no view of it, has made a copy.
+	return source{fromElsewhere: true, copied: len(args) == 1 && is[*types.Slice](args[0].Type()) && t.trace(args[0]).fromParam}
 }
 
 // forcesCopy reports whether a slice is cut as in b[:0:0] or b[:n:n] only to be

@@ -64,7 +64,14 @@ func (w *walker) findPooledTypes(fn *ssa.Function) {
 	funcs := withLiterals(fn)
 	for call := range instructions[ssa.CallInstruction](funcs...) {
 		sum, args := w.ofCall(call.Common())
+		if sum.PutsField != "" {
+			add(args[sum.FieldOf].Type())
+		}
 		switch {
+		case sum.Fills != 0 && hasLeases(args[sum.Fills].Type()):
+			if slice, ok := args[sum.Fills].Type().Underlying().(*types.Slice); ok {
+				add(slice.Elem())
+			}
 		case sum.Leases:
 			add(call.Common().Signature().Results().At(0).Type())
 		case sum.Release == putMany:
@@ -195,6 +202,10 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		if want && !w.enterSelectCase(s, branch) {
 			return nil
 		}
+	}
+
+	if s.owesBatch() && slices.ContainsFunc(from.Succs, func(b *ssa.BasicBlock) bool { return w.loopEndsLeases(b, s.owed) }) {
+		s.owed = nil
 	}
 
 	to := from.Succs[n]

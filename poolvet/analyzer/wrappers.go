@@ -22,22 +22,31 @@ func (s *summaries) releases(param *ssa.Parameter) release {
 			how, releasing[call.Block()] = sum.Release, true
 		}
 	}
-	if how == noRelease {
+	if how == noRelease || !alwaysReaches(param.Parent(), releasing, func(v ssa.Value) bool { return isParam(v, param) }) {
 		return noRelease
 	}
+	return how
+}
 
+// alwaysReaches reports whether every path through fn comes to a releasing block,
+// panics, or turns away at a test of the object's size or of its being nil.
+func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObject func(ssa.Value) bool) bool {
 	leads := func(b *ssa.BasicBlock) bool {
 		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })
 	}
 	avoids := func(b *ssa.BasicBlock) bool { return !leads(b) && !endsIn[*ssa.Panic](b) }
-	before := []*ssa.BasicBlock{param.Parent().Blocks[0]}
+
+	// before holds the blocks that a path can enter before any release, and from
+	// which it can still get to one. A path gives up the release only by leaving
+	// this set, so those are the branches to examine.
+	before := []*ssa.BasicBlock{fn.Blocks[0]}
 	for i := 0; i < len(before); i++ {
 		b := before[i]
 		if releasing[b] {
 			continue
 		}
-		if slices.ContainsFunc(b.Succs, avoids) && !testsSizeOrNil(b, param) {
-			return noRelease
+		if slices.ContainsFunc(b.Succs, avoids) && !testsSizeOrNil(b, isObject) {
+			return false
 		}
 		for _, next := range b.Succs {
 			if leads(next) && !slices.Contains(before, next) {
@@ -45,7 +54,7 @@ func (s *summaries) releases(param *ssa.Parameter) release {
 			}
 		}
 	}
-	return how
+	return true
 }
 
 // isParam reports whether giving back v is giving back param.
@@ -84,9 +93,9 @@ func holdsParam(variable *ssa.Alloc, param *ssa.Parameter) bool {
 	return found
 }
 
-// testsSizeOrNil reports whether b branches on a capacity, or on param's length
+// testsSizeOrNil reports whether b branches on a capacity, or on the object's length
 // or being nil.
-func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
+func testsSizeOrNil(b *ssa.BasicBlock, isObject func(ssa.Value) bool) bool {
 	test := testAtEnd(b)
 	if test == nil {
 		return false
@@ -101,7 +110,7 @@ func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
 		if fn != nil {
 			name = fn.Name()
 		}
-		return name == "cap" || name == "Cap" || (name == "len" || name == "Len") && len(args) == 1 && isParam(args[0], param)
+		return name == "cap" || name == "Cap" || (name == "len" || name == "Len") && len(args) == 1 && isObject(args[0])
 	}
-	return isSize(test.X) || isSize(test.Y) || isNil(test.Y) && isParam(test.X, param)
+	return isSize(test.X) || isSize(test.Y) || isNil(test.Y) && isObject(test.X)
 }

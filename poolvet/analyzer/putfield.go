@@ -1,0 +1,146 @@
+package analyzer
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// A method such as Close may Put a field of its receiver and leave the field as
+// it is. One call is correct, and a second Puts the same object again. This
+// file finds such functions, and the second calls.
+//
+// The walk follows the struct that has the field, since the caller usually
+// cannot name the field itself. Anything that might give the field a new value
+// between the two calls makes the second call innocent.
+
+// A fieldPath names the fields that lead from a struct to a value, outermost first.
+type fieldPath []string
+
+// inferFieldPut returns the field of param that a function Puts at every call
+// and does not change, as in "conn.buf", or "". A flag or a sync.Once around
+// the Put means that some calls skip it, so such a function has no such field.
+func (s *summaries) inferFieldPut(param *ssa.Parameter) string {
+	var fields []string // in source order, so that the choice is repeatable
+	putIn := map[string]map[*ssa.BasicBlock]bool{}
+	for call := range instructions[ssa.CallInstruction](param.Parent()) {
+		if path := s.fieldPutBy(call.Common(), param); len(path) > 0 {
+			name := strings.Join(path, ".")
+			if putIn[name] == nil {
+				fields, putIn[name] = append(fields, name), map[*ssa.BasicBlock]bool{}
+			}
+			putIn[name][call.Block()] = true
+		}
+	}
+	for _, name := range fields {
+		path := strings.Split(name, ".")
+		leadsToField := func(v ssa.Value) bool {
+			prefix, ok := pathFrom(param, v)
+			return ok && len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
+		}
+		if alwaysReaches(param.Parent(), putIn[name], leadsToField) && !s.mayChange(param, path, map[ssa.Value]bool{}) {
+			return name
+		}
+	}
+	return ""
+}
+
+// fieldPutBy returns the field of param that a call Puts, or nil.
+func (s *summaries) fieldPutBy(call *ssa.CallCommon, param *ssa.Parameter) fieldPath {
+	sum, args := s.ofCall(call)
+	if sum.Release == put {
+		if path, ok := pathFrom(param, args[sum.Released]); ok && isReference(unconverted(args[sum.Released]).Type()) {
+			return path
+		}
+	}
+	if sum.PutsField != "" {
+		if path, ok := pathFrom(param, args[sum.FieldOf]); ok {
+			return append(path, strings.Split(sum.PutsField, ".")...)
+		}
+	}
+	return nil
+}
+
+// pathFrom returns the fields that were selected to get from param to v.
+func pathFrom(param *ssa.Parameter, v ssa.Value) (path fieldPath, ok bool) {
+	switch v := unconverted(v).(type) {
+	case *ssa.Parameter:
+		return nil, v == param
+	case *ssa.Slice:
+		if keepsStart(v) {
+			return pathFrom(param, v.X)
+		}
+	case *ssa.UnOp:
+		if addr, ok := loadedFrom(v).(*ssa.FieldAddr); ok {
+			return pathFrom(param, addr)
+		}
+	case *ssa.FieldAddr:
+		if path, ok := pathFrom(param, v.X); ok && fieldOf(v) != nil {
+			return append(path, fieldOf(v).Name()), true
+		}
+	}
+	return nil, false
+}
+
+// mayChange reports whether the code that uses pointer may assign to the field
+// at the end of path, or to one on the way there. A use that it cannot follow may.
+func (s *summaries) mayChange(pointer ssa.Value, path fieldPath, seen map[ssa.Value]bool) bool {
+	if seen[pointer] {
+		return false
+	}
+	seen[pointer] = true
+	return slices.ContainsFunc(*pointer.Referrers(), func(use ssa.Instruction) bool {
+		switch use := use.(type) {
+		case *ssa.BinOp, *ssa.DebugRef:
+			return false
+		case *ssa.FieldAddr:
+			return len(path) == 0 || fieldOf(use) == nil || fieldOf(use).Name() == path[0] && s.mayChange(use, path[1:], seen)
+		case *ssa.UnOp:
+			return len(path) > 0 && isReference(use.Type()) && s.mayChange(use, path, seen)
+		case ssa.CallInstruction:
+			fn, args := callee(use.Common())
+			sum, body := s.of(fn), s.bodies[fn]
+			for i, arg := range args {
+				if arg != pointer || i == sum.FieldOf && sum.PutsField != "" && sum.PutsField == strings.Join(path, ".") {
+					continue
+				}
+				if body == nil || s.mayChange(body.Params[i], path, seen) {
+					return true
+				}
+			}
+			return false
+		}
+		return true
+	})
+}
+
+// A fieldPut is a call that Put a field of the object and left it there.
+type fieldPut struct {
+	site  releaseSite
+	field string
+}
+
+// checkFieldPut executes what a call means for the object's fields. It reports a
+// second Put of one, and returns whether all is well.
+func (w *walker) checkFieldPut(s *state, call invocation, sum summary) bool {
+	if sum.PutsField != "" && call.args[sum.FieldOf] == object {
+		this := fieldPut{releaseSite{call.instr, put, w.inDefer}, sum.PutsField}
+		if s.fieldPut.field == this.field {
+			w.findings.fieldPutTwice(s.fieldPut.site, this.site)
+			return false
+		}
+		s.fieldPut = this
+		return true
+	}
+	if s.fieldPut.field != "" && (s.leadsToObject(call.fn) || slices.ContainsFunc(call.args, s.leadsToObject)) {
+		s.fieldPut = fieldPut{}
+	}
+	return true
+}
+
+// leadsToObject reports whether code that has t can write to the object.
+func (s *state) leadsToObject(t term) bool {
+	return t != nil && (isRef(t) || under(s.address, t) ||
+		slices.ContainsFunc(s.cellsBehind(t), func(addr term) bool { return isRef(s.memory[addr].value) }))
+}

@@ -1,0 +1,100 @@
+// Package stream has Close methods that Put a field. Only some are safe to call twice.
+package stream
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"sync/atomic"
+)
+
+var pool sync.Pool
+
+type Writer struct {
+	buf *bytes.Buffer
+	out io.WriteCloser
+}
+
+func NewWriter(out io.WriteCloser) *Writer { return &Writer{pool.Get().(*bytes.Buffer), out} }
+
+func (w *Writer) Reopen() { w.buf = pool.Get().(*bytes.Buffer) }
+
+func (w *Writer) flush() { w.buf.WriteTo(w.out) }
+
+func (w *Writer) Close() error {
+	w.flush()
+	pool.Put(w.buf)
+	return w.out.Close()
+}
+
+type NilChecked struct{ Buf *bytes.Buffer }
+
+func (c *NilChecked) Close() {
+	if c != nil && c.Buf != nil {
+		pool.Put(c.Buf)
+	}
+}
+
+type UnreadFlag struct {
+	buf    []byte
+	closed bool
+}
+
+func (c *UnreadFlag) Close() {
+	c.closed = true
+	defer pool.Put(c.buf[:0])
+}
+
+type Duplex struct{ in, out *bytes.Buffer }
+
+func (c *Duplex) CloseRead() { pool.Put(c.in) }
+
+func (c *Duplex) CloseWrite() { pool.Put(c.out) }
+
+type Safe struct {
+	buf    *bytes.Buffer
+	closed bool
+	done   atomic.Bool
+	once   sync.Once
+}
+
+func (c *Safe) CloseAndClear() {
+	if c.buf != nil {
+		pool.Put(c.buf)
+		c.buf = nil
+	}
+}
+
+func (c *Safe) clear() { *c = Safe{} }
+
+func (c *Safe) CloseAndClearByCallee() {
+	if c.buf != nil {
+		pool.Put(c.buf)
+	}
+	c.clear()
+}
+
+func (c *Safe) CloseAndClearLater() {
+	defer func() { c.buf = nil }()
+	pool.Put(c.buf)
+}
+
+func (c *Safe) CloseByFlag() {
+	if c.closed {
+		return
+	}
+	c.closed = true
+	pool.Put(c.buf)
+}
+
+func (c *Safe) CloseByAtomic() {
+	if c.done.CompareAndSwap(false, true) {
+		pool.Put(c.buf)
+	}
+}
+
+func (c *Safe) CloseOnce() { c.once.Do(func() { pool.Put(c.buf) }) }
+
+func (c *Safe) CloseOnceByMethod() { c.once.Do(c.put) }
+
+func (c *Safe) put() { pool.Put(c.buf) }
