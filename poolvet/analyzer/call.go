@@ -32,32 +32,32 @@ func (w *walker) call(s *state, call invocation) []*state {
 	if name := builtinName(call.instr.Common()); name != "" {
 		return w.callBuiltin(s, call, name)
 	}
-	if body := literalOf(call.fn); w.canEnter(body) {
-		return w.enter(s, call, body)
+	if body := literalOf(call.fn); w.canRunLiteral(body) {
+		return w.runLiteral(s, call, body)
 	}
 	fn, args := callee(call.instr.Common())
 	sum := w.of(fn)
-	if abandonsPath(fn) {
+	if endsProgramOrTest(fn) {
 		return nil
 	}
-	if waits(call.instr.Common()) {
+	if looksLikeWait(call.instr.Common()) {
 		s.handoff = handoff{}
 	}
 	if name := qualifiedName(fn); (name == leaseValue || name == leaseDetach) && call.args[0] == object && s.released.call != nil {
 		w.findings.usedAfter(call.instr, object, s.released) // these two panic on a lease that has ended
 		return nil
 	}
-	if sum.Release != noRelease && s.isGivenBack(call.args[sum.Released], sum.Release) {
-		w.noteHome(s, call.instr)
+	if sum.Release != noRelease && s.releasesObject(call.args[sum.Released], sum.Release) {
+		w.excuseReleasedField(s, call.instr)
 		for i, arg := range call.args {
 			if i != sum.Released {
-				s.expose(arg)
+				s.forgetChangeableThrough(arg)
 			}
 		}
 		return w.release(s, call, sum)
 	}
 	if startsGoroutine(fn) {
-		return either(w.handOff(s, handoff{call.instr, started}, call.args...), []*state{s}, nil)
+		return ifElse(w.handOff(s, handoff{call.instr, handedToGoroutine}, call.args...), []*state{s}, nil)
 	}
 	if sum.Fills != 0 {
 		return w.fill(s, call, sum.Fills)
@@ -71,19 +71,19 @@ func (w *walker) call(s *state, call invocation) []*state {
 	}
 	s.passLease(call, fn)
 	if fn == nil || fn.Pkg() == w.pass.Pkg {
-		s.exposeGlobals(w.bodies[fn])
+		s.forgetGlobalsUsedBy(w.bodies[fn])
 	}
 	if storesInReceiver(fn) {
 		s.store(element{of: call.args[0]}, call.args[len(args)-1], call.instr)
 		return []*state{s}
 	}
-	if isGetter(fn) && len(args) == 1 && call.args[0] != noError {
-		s.setCallResult(call, 0, measure{call.args[0], fn.Name()})
+	if isGetter(fn) && len(args) == 1 && call.args[0] != leaseSuccess {
+		s.setCallResult(call, 0, getterResult{call.args[0], fn.Name()})
 	}
 	w.checkCallbacks(s, call)
-	s.expose(call.fn)
+	s.forgetChangeableThrough(call.fn)
 	for _, arg := range call.args {
-		s.expose(arg)
+		s.forgetChangeableThrough(arg)
 	}
 	s.setView(call, sum)
 	if sum.Leases {
@@ -96,14 +96,14 @@ func (w *walker) call(s *state, call invocation) []*state {
 func (w *walker) fill(s *state, call invocation, i int) []*state {
 	_, args := callee(call.instr.Common())
 	batch := args[i]
-	if r, _ := refOf(call.args[i]); r.shape < wrapper && !w.checkUse(s, call.instr, call.args[i]) {
+	if r, _ := refOf(call.args[i]); r.distance < wrapper && !w.checkUse(s, call.instr, call.args[i]) {
 		return nil // the slice itself came from a pool
 	}
 	// Which elements a subslice covers is unknown, so forget those of the whole.
 	for {
 		t := s.eval(batch)
-		s.removeElements(t)
-		if r, ok := t.(ref); ok && r.shape >= wrapper {
+		s.forgetElements(t)
+		if r, ok := t.(ref); ok && r.distance >= wrapper {
 			s.forget(func(other term) bool { return other == t })
 		}
 		slice, ok := batch.(*ssa.Slice)
@@ -121,7 +121,7 @@ func (w *walker) fill(s *state, call invocation, i int) []*state {
 // checkArguments reports an argument that is gone, and returns whether all is well.
 func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args []ssa.Value) bool {
 	for i, arg := range call.args {
-		if r, ok := arg.(ref); ok && r.shape >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
+		if r, ok := arg.(ref); ok && r.distance >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
 			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
 			continue
 		}
@@ -151,30 +151,30 @@ func (s *state) setView(call invocation, sum summary) {
 	}
 	switch sum.View {
 	case partView:
-		r = r.as(part)
+		r = r.atLeast(part)
 	case wrapperView:
-		r = r.as(wrapper)
+		r = r.atLeast(wrapper)
 	case holderView:
-		r = r.as(holder)
-	case removedContents:
-		s.forgetContents() // earlier views now belong to the caller too
+		r = r.atLeast(holder)
+	case removedStorage:
+		s.forgetStorage() // earlier views now belong to the caller too
 		return
-	case contentsView:
-		if !r.contents && s.released.call != nil {
-			return // a Buffer that is used after its Release has new contents
+	case storageView:
+		if !r.storage && s.released.call != nil {
+			return // a Buffer that is used after its Release has new storage
 		}
 		if fn, _ := callee(call.instr.Common()); qualifiedName(fn) == leaseValue && !isReference(call.instr.Value().Type()) {
 			return // a copy
 		}
-		if r.shape < wrapper {
-			r = either(r.contents, r.as(part), contents)
+		if r.distance < wrapper {
+			r = ifElse(r.storage, r.atLeast(part), storage)
 		}
 	}
-	if replacesElements(call.instr.Value()) && r.shape == wrapper {
+	if replacesElements(call.instr.Value()) && r.distance == wrapper {
 		return
 	}
 	s.setCallResult(call, 0, r)
-	if sum.SecondToo {
+	if sum.SecondIsView {
 		s.setCallResult(call, 1, r)
 	}
 }
@@ -190,11 +190,11 @@ func replacesElements(slice ssa.Value) bool {
 func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
 	args := call.instr.Common().Args
 	if name == "cap" || name == "len" {
-		s.setCallResult(call, 0, measure{call.args[0], name})
+		s.setCallResult(call, 0, getterResult{call.args[0], name})
 		return []*state{s}
 	}
 	for i, arg := range call.args {
-		if r, _ := refOf(arg); r.shape >= wrapper || name == "delete" && i == 1 {
+		if r, _ := refOf(arg); r.distance >= wrapper || name == "delete" && i == 1 {
 			continue // moved about or compared, not read
 		}
 		if !w.checkUse(s, call.instr, arg) {
@@ -204,25 +204,25 @@ func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
 	switch name {
 	case "append":
 		r, ok := refOf(call.args[0])
-		if added, holds := s.reaches(call.args[1]); !ok && holds && added.shape >= wrapper {
+		if added, holds := s.refIn(call.args[1]); !ok && holds && added.distance >= wrapper {
 			// An element added is a reference. Bytes or values copied out of the object are not.
 			r, ok = added, true
-			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.shape < holder {
-				r.shape = wrapper
+			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.distance < holder {
+				r.distance = wrapper
 			}
 		}
 		s.handOnLease(call.args[1])
 		if isVariadicList(args[1]) {
-			s.expose(call.args[1])
+			s.forgetChangeableThrough(call.args[1])
 		}
 		if ok {
 			s.setCallResult(call, 0, r)
 		}
 	case "delete", "clear":
-		s.removeElements(call.args[0])
+		s.forgetElements(call.args[0])
 	case "String", "Slice", "SliceData", "StringData", "Add": // of package unsafe
 		if r, ok := refOf(call.args[0]); ok {
-			s.setCallResult(call, 0, r.as(part))
+			s.setCallResult(call, 0, r.atLeast(part))
 		}
 	}
 	return []*state{s}

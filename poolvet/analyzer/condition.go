@@ -11,20 +11,20 @@ import (
 func comparison(op token.Token, x, y term) term {
 	switch op {
 	case token.EQL:
-		if isConstant(x) && y != null {
+		if isConstant(x) && y != nilTerm {
 			x, y = y, x
 		}
 		switch y {
-		case yes:
+		case trueTerm:
 			return x
-		case no:
+		case falseTerm:
 			return not{x}
 		}
 		return equal{x, y}
 	case token.NEQ:
 		return not{comparison(token.EQL, x, y)}
 	case token.LSS:
-		if _, ok := y.(measure); ok && x == number(0) {
+		if _, ok := y.(getterResult); ok && x == number(0) {
 			return not{equal{y, x}}
 		}
 		return less{x, y}
@@ -40,8 +40,8 @@ func comparison(op token.Token, x, y term) term {
 
 func isConstant(t term) bool {
 	switch t.(type) {
-	case number, literal:
-		return t != notNull
+	case number, otherConstant:
+		return t != nonNilTerm
 	}
 	return false
 }
@@ -50,18 +50,18 @@ func isConstant(t term) bool {
 func (s *state) assume(cond term, holds bool) {
 	if negation, ok := cond.(not); ok {
 		s.assume(negation.x, !holds)
-	} else if !mentions(cond, func(t term) bool { return t == notNull }) {
-		s.facts[cond] = holds
+	} else if !containsTerm(cond, func(t term) bool { return t == nonNilTerm }) {
+		s.conditions[cond] = holds
 	}
 }
 
-// decide returns the value of cond, if these paths fix it.
-func (s *state) decide(cond term) (holds, ok bool) {
+// truthOf returns the value of cond, if these paths fix it.
+func (s *state) truthOf(cond term) (holds, ok bool) {
 	switch cond := cond.(type) {
-	case literal:
-		return cond == yes, cond == yes || cond == no
+	case otherConstant:
+		return cond == trueTerm, cond == trueTerm || cond == falseTerm
 	case not:
-		holds, ok = s.decide(cond.x)
+		holds, ok = s.truthOf(cond.x)
 		return !holds, ok
 	case less:
 		x, xOK := cond.x.(number)
@@ -70,52 +70,52 @@ func (s *state) decide(cond term) (holds, ok bool) {
 			return x < y, true
 		}
 	case equal:
-		if holds, ok = s.decideEqual(cond.x, cond.y); ok {
+		if holds, ok = s.truthOfEqual(cond.x, cond.y); ok {
 			return holds, true
 		}
 	}
-	holds, ok = s.facts[cond]
+	holds, ok = s.conditions[cond]
 	return holds, ok
 }
 
-func (s *state) decideEqual(x, y term) (holds, ok bool) {
+func (s *state) truthOfEqual(x, y term) (holds, ok bool) {
 	switch {
-	case x == noError || y == noError:
-		return x == null || y == null, true
+	case x == leaseSuccess || y == leaseSuccess:
+		return x == nilTerm || y == nilTerm, true
 	case x == y:
-		return true, x != notNull
+		return true, x != nonNilTerm
 	case isConstant(x) && isConstant(y):
 		return false, true
-	case y == null && (x == notNull || isRef(x) || isAlloc(x)):
+	case y == nilTerm && (x == nonNilTerm || isRef(x) || isAlloc(x)):
 		return false, true
 	}
 	if isConstant(y) {
-		for fact, holds := range s.facts {
-			if eq, ok := fact.(equal); ok && holds && eq.x == x && isConstant(eq.y) {
+		for tested, holds := range s.conditions {
+			if eq, ok := tested.(equal); ok && holds && eq.x == x && isConstant(eq.y) {
 				return eq.y == y, true
 			}
 		}
 	}
-	holds, ok = s.facts[equal{y, x}]
+	holds, ok = s.conditions[equal{y, x}]
 	return holds, ok
 }
 
-// settle returns a constant in place of t if the facts allow it, so that what
+// constantIfKnown returns a constant in place of t if the facts allow it, so that what
 // they say survives where paths meet or a loop comes round.
-func (s *state) settle(t term) term {
+func (s *state) constantIfKnown(t term) term {
 	if _, isClosure := t.(*ssa.MakeClosure); isClosure || isConstant(t) || isRef(t) || isAlloc(t) {
 		return t
 	}
-	if holds, ok := s.decide(t); ok {
-		return either(holds, yes, no)
+	if holds, ok := s.truthOf(t); ok {
+		return ifElse(holds, trueTerm, falseTerm)
 	}
-	if isNull, ok := s.decide(equal{t, null}); ok {
-		return either(isNull, null, notNull)
+	if isNull, ok := s.truthOf(equal{t, nilTerm}); ok {
+		return ifElse(isNull, nilTerm, nonNilTerm)
 	}
 	return t
 }
 
-func either[T any](first bool, a, b T) T {
+func ifElse[T any](first bool, a, b T) T {
 	if first {
 		return a
 	}

@@ -48,7 +48,7 @@ func (s *summaries) findReusedFields(funcs []*ssa.Function) map[*types.Var]bool 
 			}
 		}
 		addr, ok := store.Addr.(*ssa.FieldAddr)
-		if !ok || !is[*types.Slice](store.Val.Type()) && !is[*types.Pointer](store.Val.Type()) {
+		if !ok || !hasUnderlying[*types.Slice](store.Val.Type()) && !hasUnderlying[*types.Pointer](store.Val.Type()) {
 			continue
 		}
 		field := fieldOf(addr)
@@ -56,7 +56,7 @@ func (s *summaries) findReusedFields(funcs []*ssa.Function) map[*types.Var]bool 
 		switch {
 		case isAlloc(addr.X) && isMade(store.Val), isAlloc(store.Val) && (isAlloc(addr.X) || followsNilTest(store, field)):
 			e.made = true
-		case is[*types.Pointer](store.Val.Type()): // n.next = n.next.next is not growth
+		case hasUnderlying[*types.Pointer](store.Val.Type()): // n.next = n.next.next is not growth
 			e.replaced = true
 		case !growsFrom(store.Val, field, map[ssa.Value]bool{}):
 			e.replaced = true
@@ -113,8 +113,8 @@ func (s *summaries) pointersPutWithStruct(funcs []*ssa.Function) map[*types.Var]
 				if _, ok := pathFrom(param, arg); !ok {
 					continue
 				}
-				addr, isField := loadedFrom(unconverted(arg)).(*ssa.FieldAddr)
-				if sum := s.of(fn); isField && sum.Release == put && sum.Released == i && is[*types.Pointer](fieldOf(addr).Type()) {
+				addr, isField := loadedFrom(withoutConversions(arg)).(*ssa.FieldAddr)
+				if sum := s.of(fn); isField && sum.Release == put && sum.Released == i && hasUnderlying[*types.Pointer](fieldOf(addr).Type()) {
 					fields[fieldOf(addr)] = true
 				} else if body := s.bodies[fn]; body != nil {
 					visit(body.Params[i])
@@ -130,8 +130,8 @@ func (s *summaries) pointersPutWithStruct(funcs []*ssa.Function) map[*types.Var]
 	return fields
 }
 
-// holdsContents reports whether addr is that of a reused field.
-func (s *summaries) holdsContents(addr *ssa.FieldAddr) bool {
+// isReusedField reports whether addr is that of a reused field.
+func (s *summaries) isReusedField(addr *ssa.FieldAddr) bool {
 	field := fieldOf(addr)
 	return field != nil && (s.reused[field] || s.pass.ImportObjectFact(field, new(reusedField)))
 }
@@ -150,7 +150,7 @@ func growsFrom(v ssa.Value, field *types.Var, seen map[ssa.Value]bool) bool {
 		return fieldOf(addr) == field
 	}
 	instr, ok := v.(ssa.Instruction)
-	if !ok || seen[v] || is[*types.Basic](v.Type()) {
+	if !ok || seen[v] || hasUnderlying[*types.Basic](v.Type()) {
 		return false
 	}
 	seen[v] = true

@@ -156,7 +156,7 @@ func (f *findings) standsAlone(file *ast.File, comment *ast.Comment) bool {
 // describe names a release, as in "the deferred Put at line 12".
 func (f *findings) describe(site releaseSite) string {
 	fn, _ := callee(site.call.Common())
-	return fmt.Sprintf("the %s%s at line %d", either(site.deferred, "deferred ", ""), fn.Name(), f.line(position(site.call)))
+	return fmt.Sprintf("the %s%s at line %d", ifElse(site.deferred, "deferred ", ""), fn.Name(), f.line(position(site.call)))
 }
 
 // subject names r after the expression that a release gives back.
@@ -166,13 +166,13 @@ func (f *findings) subject(r ref, site releaseSite) string {
 	switch {
 	case site.how == putMany:
 		name = "an element of " + name
-	case site.how == releaseLease && r.contents:
+	case site.how == releaseLease && r.storage:
 		return "the value of " + name
 	}
 	switch {
 	case r == object:
 		return name
-	case r.shape >= wrapper && !r.contents:
+	case r.distance >= wrapper && !r.storage:
 		return "a reference to " + name
 	}
 	return "a view of " + name

@@ -20,28 +20,28 @@ type handoff struct {
 }
 
 const (
-	sent    = "sent on a channel"
-	started = "handed to a goroutine"
+	sentOnChannel     = "sent on a channel"
+	handedToGoroutine = "handed to a goroutine"
 )
 
 // handOff executes a handoff of the given terms, and returns whether all is well.
 func (w *walker) handOff(s *state, h handoff, terms ...term) bool {
 	s.handOnLease(terms...)
 	for _, t := range terms {
-		r, ok := s.reaches(t)
+		r, ok := s.refIn(t)
 		switch {
 		case !ok:
-		case s.gone(r):
+		case s.isGivenBack(r):
 			w.findings.handedOff(h, r, s.released)
 			return false
-		case !r.contents && s.followsLease() && !w.onlyBorrowsLease(terms):
+		case !r.storage && s.followsLease() && !w.usesLeaseWithoutEnding(terms):
 			// Both sides may end a lease.
 		case s.handoff.instr == nil && !waitsInLoop(h.instr.Block()):
-			s.handoff, s.lent = h, r
+			s.handoff, s.handedRef = h, r
 		}
 	}
 	for _, t := range terms {
-		s.expose(t)
+		s.forgetChangeableThrough(t)
 	}
 	return true
 }
@@ -78,17 +78,17 @@ func (w *walker) enterSelectCase(s *state, branch *ssa.If) bool {
 		s.receive(c.Chan)
 		return true
 	}
-	return w.handOff(s, handoff{selectCase{sel, index}, sent}, s.eval(c.Send))
+	return w.handOff(s, handoff{selectCase{sel, index}, sentOnChannel}, s.eval(c.Send))
 }
 
 func (s *state) receive(channel ssa.Value) {
-	if !signalsGivingUp(channel) {
+	if !isTimerOrContext(channel) {
 		s.handoff = handoff{}
 	}
 }
 
-// signalsGivingUp reports whether a channel is a timer's or a context's.
-func signalsGivingUp(channel ssa.Value) bool {
+// isTimerOrContext reports whether a channel is a timer's or a context's.
+func isTimerOrContext(channel ssa.Value) bool {
 	if call, ok := channel.(*ssa.Call); ok {
 		if fn, _ := callee(call.Common()); qualifiedName(fn) == "context.Context.Done" {
 			return true
@@ -98,8 +98,8 @@ func signalsGivingUp(channel ssa.Value) bool {
 	return ok && typeName(t.Elem()) == "time.Time"
 }
 
-// waits reports whether a call looks as if it waits for another goroutine.
-func waits(call *ssa.CallCommon) bool {
+// looksLikeWait reports whether a call looks as if it waits for another goroutine.
+func looksLikeWait(call *ssa.CallCommon) bool {
 	fn, args := callee(call)
 	if fn == nil {
 		return builtinName(call) == "" && len(args) == 0 && typeName(call.Value.Type()) != "context.CancelFunc"
@@ -107,8 +107,8 @@ func waits(call *ssa.CallCommon) bool {
 	name := strings.ToLower(fn.Name())
 	return strings.Contains(name, "wait") || hasPrefix(name, "join", "stop", "shutdown", "drain", "acquire") ||
 		slices.ContainsFunc(args, func(arg ssa.Value) bool {
-			t := unconverted(arg).Type()
-			return is[*types.Chan](t) || typeName(pointee(t)) == "io.PipeReader"
+			t := withoutConversions(arg).Type()
+			return hasUnderlying[*types.Chan](t) || typeName(pointee(t)) == "io.PipeReader"
 		})
 }
 
@@ -123,7 +123,7 @@ func waitsInLoop(from *ssa.BasicBlock) bool {
 			case *ssa.Select:
 				return true
 			case *ssa.Call:
-				return waits(instr.Common())
+				return looksLikeWait(instr.Common())
 			}
 			return false
 		}) && slices.Contains(reachableAvoiding(b, from), b)

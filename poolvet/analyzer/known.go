@@ -19,16 +19,16 @@ type release uint8
 
 const (
 	noRelease     release = iota
-	put                   // the object and its contents are gone
+	put                   // the object and its storage are gone
 	putMany               // a put of each element, which clears the slice
-	releaseBuffer         // the contents are gone; the object stays usable
+	releaseBuffer         // the storage is gone; the object stays usable
 	releaseLease          // the value is gone; ending the lease again is harmless
 	discardLease          // the lease has ended, but the pool gives the value to nobody else
 )
 
-// known holds the summaries that cannot be inferred from source. Arguments
+// knownSummaries holds the summaries that cannot be inferred from source. Arguments
 // count from the receiver.
-var known = map[string]summary{
+var knownSummaries = map[string]summary{
 	"sync.Pool.Put":                             {Release: put, Released: 1},
 	"net/http/httputil.BufferPool.Put":          {Release: put, Released: 1},
 	"google.golang.org/grpc/mem.BufferPool.Put": {Release: put, Released: 1},
@@ -45,7 +45,7 @@ var known = map[string]summary{
 	leaseDetach:                   {Release: discardLease},
 	leaseType + ".Release":        {Release: releaseLease},
 	leaseType + ".Discard":        {Release: discardLease},
-	leaseValue:                    {View: contentsView},
+	leaseValue:                    {View: storageView},
 
 	// Grow Puts its argument only if it needs more room. The caller cannot know,
 	// and must go on with the result alone, so it counts as a Put every time.
@@ -57,18 +57,18 @@ var known = map[string]summary{
 	bytepoolPath + ".Fixed.Put":              {Release: put, Released: 1},
 	bytepoolPath + ".Pointers.Put":           {Release: put, Released: 1},
 	bytepoolPath + ".Buffer.Release":         {Release: releaseBuffer},
-	bytepoolPath + ".Buffer.Bytes":           {View: contentsView},
-	bytepoolPath + ".Buffer.AvailableBuffer": {View: contentsView},
+	bytepoolPath + ".Buffer.Bytes":           {View: storageView},
+	bytepoolPath + ".Buffer.AvailableBuffer": {View: storageView},
 
-	"bytes.Buffer.Bytes":           {View: contentsView},
-	"bytes.Buffer.AvailableBuffer": {View: contentsView},
-	"bytes.Buffer.Next":            {View: contentsView},
-	"bufio.Reader.Peek":            {View: contentsView},
-	"bufio.Reader.ReadSlice":       {View: contentsView},
-	"bufio.Reader.ReadLine":        {View: contentsView},
-	"bufio.Writer.AvailableBuffer": {View: contentsView},
+	"bytes.Buffer.Bytes":           {View: storageView},
+	"bytes.Buffer.AvailableBuffer": {View: storageView},
+	"bytes.Buffer.Next":            {View: storageView},
+	"bufio.Reader.Peek":            {View: storageView},
+	"bufio.Reader.ReadSlice":       {View: storageView},
+	"bufio.Reader.ReadLine":        {View: storageView},
+	"bufio.Writer.AvailableBuffer": {View: storageView},
 
-	"bytes.Cut":        {View: partView, SecondToo: true},
+	"bytes.Cut":        {View: partView, SecondIsView: true},
 	"bytes.Fields":     {View: wrapperView},
 	"bytes.Split":      {View: wrapperView},
 	"bytes.SplitN":     {View: wrapperView},
@@ -107,16 +107,16 @@ func storesInReceiver(fn *types.Func) bool {
 
 // isGetter reports whether fn, by its name, only reads its one argument.
 func isGetter(fn *types.Func) bool {
-	if fn == nil || fn.Signature().Results().Len() != 1 || !is[*types.Basic](fn.Signature().Results().At(0).Type()) {
+	if fn == nil || fn.Signature().Results().Len() != 1 || !hasUnderlying[*types.Basic](fn.Signature().Results().At(0).Type()) {
 		return false
 	}
 	return hasPrefix(strings.ToLower(fn.Name()), "len", "cap", "size", "is", "has")
 }
 
-// abandonsPath reports whether what follows a call of fn is of no interest: the
+// endsProgramOrTest reports whether what follows a call of fn is of no interest: the
 // program ends, or a test has failed. The SSA form already ends a path at a
 // call that provably never returns, but a logger's Fatal is rarely provable.
-func abandonsPath(fn *types.Func) bool {
+func endsProgramOrTest(fn *types.Func) bool {
 	if fn == nil {
 		return false
 	}

@@ -15,10 +15,10 @@ func (s *state) takeLease(call invocation) []*state {
 		return []*state{s}
 	}
 	fork := s.clone()
-	fork.origin, fork.owed = get, get
+	fork.origin, fork.openLease = get, get
 	fork.values[get] = object // keeps a lease that is assigned to _ in view
 	fork.setResult(get, 0, object)
-	fork.setResult(get, 1, noError)
+	fork.setResult(get, 1, leaseSuccess)
 	return []*state{s, fork}
 }
 
@@ -31,9 +31,9 @@ func (s *state) followsLease() bool {
 	return typeName(t) == leaseType
 }
 
-// onlyBorrowsLease reports whether a term is a function literal that takes the
+// usesLeaseWithoutEnding reports whether a term is a function literal that takes the
 // value of a lease and ends none.
-func (w *walker) onlyBorrowsLease(terms []term) bool {
+func (w *walker) usesLeaseWithoutEnding(terms []term) bool {
 	borrows := false
 	for _, t := range terms {
 		if body := literalOf(t); body != nil {
@@ -51,16 +51,16 @@ func (w *walker) onlyBorrowsLease(terms []term) bool {
 
 // handOnLease leaves the end of the lease to others if a term leads to it.
 func (s *state) handOnLease(terms ...term) {
-	if s.owed == nil {
+	if s.openLease == nil {
 		return
 	}
 	isLease := func(t term) bool {
 		r, ok := refOf(t)
-		return ok && !r.contents
+		return ok && !r.storage
 	}
 	for _, t := range terms {
-		if isLease(t) || slices.ContainsFunc(s.cellsBehind(t), func(addr term) bool { return isLease(s.memory[addr].value) }) {
-			s.owed = nil
+		if isLease(t) || slices.ContainsFunc(s.cellsReachableFrom(t), func(addr term) bool { return isLease(s.memory[addr].value) }) {
+			s.openLease = nil
 		}
 	}
 }
@@ -72,13 +72,13 @@ func (s *state) passLease(call invocation, fn *types.Func) {
 		s.handOnLease(call.fn)
 		s.handOnLease(call.args...)
 	}
-	if !slices.Contains(call.args, term(noError)) {
+	if !slices.Contains(call.args, term(leaseSuccess)) {
 		return
 	}
 	if hasPrefix(name, "errors.Is", "errors.As") {
-		s.setCallResult(call, call.instr.Common().Signature().Results().Len()-1, no)
+		s.setCallResult(call, call.instr.Common().Signature().Results().Len()-1, falseTerm)
 	} else if v := call.instr.Value(); v != nil && len(*v.Referrers()) > 0 {
-		s.owed = nil // the result may be how the function learns that Get failed
+		s.openLease = nil // the result may be how the function learns that Get failed
 	}
 }
 

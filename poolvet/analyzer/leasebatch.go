@@ -16,7 +16,7 @@ import (
 // fork in which it succeeded and the function must end the leases.
 func (w *walker) takeLeaseBatch(s *state, call invocation, batch term) []*state {
 	get := call.instr.Value()
-	if get != nil && s.owed == get {
+	if get != nil && s.openLease == get {
 		w.findings.neverEnded(get, nil) // a loop has come round, and overwrites them
 		return nil
 	}
@@ -26,13 +26,13 @@ func (w *walker) takeLeaseBatch(s *state, call invocation, batch term) []*state 
 		return []*state{s}
 	}
 	fork := s.clone()
-	fork.origin, fork.owed = get, get
-	fork.values[get] = noError
+	fork.origin, fork.openLease = get, get
+	fork.values[get] = leaseSuccess
 	return []*state{s, fork}
 }
 
-// owesBatch reports whether the function has yet to end the leases of a GetMany.
-func (s *state) owesBatch() bool { return s.owed != nil && isBatchGet(s.owed) }
+// hasOpenBatch reports whether the function has yet to end the leases of a GetMany.
+func (s *state) hasOpenBatch() bool { return s.openLease != nil && isBatchGet(s.openLease) }
 
 // isBatchGet tells GetMany, which returns only an error, from the other Gets.
 func isBatchGet(get *ssa.Call) bool { return isError(get.Type()) }

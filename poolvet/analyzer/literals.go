@@ -21,9 +21,9 @@ func literalOf(t term) *ssa.Function {
 	return nil
 }
 
-// enter executes a function literal in its caller's state.
-func (w *walker) enter(s *state, call invocation, body *ssa.Function) (after []*state) {
-	s.expire(func(b *ssa.BasicBlock) bool { return b.Parent() == body })
+// runLiteral executes a function literal in its caller's state.
+func (w *walker) runLiteral(s *state, call invocation, body *ssa.Function) (after []*state) {
+	s.forgetResultsOf(func(b *ssa.BasicBlock) bool { return b.Parent() == body })
 	for i, param := range body.Params {
 		s.values[param] = call.args[i]
 	}
@@ -32,10 +32,10 @@ func (w *walker) enter(s *state, call invocation, body *ssa.Function) (after []*
 	}
 	for _, exit := range w.run(body, []*state{s}) {
 		for i, result := range exit.ret.Results {
-			exit.setCallResult(call, i, exit.settle(exit.eval(result)))
+			exit.setCallResult(call, i, exit.constantIfKnown(exit.eval(result)))
 		}
 		maps.DeleteFunc(exit.values, func(v ssa.Value, _ term) bool { return v.Parent() == body })
-		admit(&after, exit.state)
+		addOrMerge(&after, exit.state)
 	}
 	return after
 }
@@ -44,24 +44,24 @@ func (w *walker) enter(s *state, call invocation, body *ssa.Function) (after []*
 // the release. The callee may never run them, so their effects are dropped.
 func (w *walker) checkCallbacks(s *state, call invocation) {
 	for _, arg := range call.args {
-		if body := literalOf(arg); s.released.call != nil && w.canEnter(body) {
+		if body := literalOf(arg); s.released.call != nil && w.canRunLiteral(body) {
 			callback := invocation{instr: call.instr, fn: arg}
 			for _, param := range body.Params {
 				callback.args = append(callback.args, param)
 			}
-			w.enter(s.clone(), callback, body)
+			w.runLiteral(s.clone(), callback, body)
 		}
 	}
 }
 
-func (w *walker) canEnter(body *ssa.Function) bool {
+func (w *walker) canRunLiteral(body *ssa.Function) bool {
 	return body != nil && len(w.stack) <= maxDepth && !slices.Contains(w.stack, body)
 }
 
 // deferCall executes a defer statement.
 func (w *walker) deferCall(s *state, instr *ssa.Defer) {
 	call := s.invocation(instr)
-	w.noteHome(s, instr)
+	w.excuseReleasedField(s, instr)
 	if instr.DeferStack != nil { // in the body of a range over a function: it runs much later
 		s.handOnLease(append(call.args, call.fn)...)
 		return
@@ -74,7 +74,7 @@ func (w *walker) deferCall(s *state, instr *ssa.Defer) {
 			earlier++
 		}
 	}
-	if earlier < either(slices.Contains(call.args, term(object)), 2, 1) {
+	if earlier < ifElse(slices.Contains(call.args, term(object)), 2, 1) {
 		s.deferred = append(s.deferred, call)
 	}
 }

@@ -8,30 +8,30 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// expire forgets the values made in blocks that are about to run again.
-func (s *state) expire(again func(*ssa.BasicBlock) bool) {
+// forgetResultsOf forgets the values made in blocks that are about to run again.
+func (s *state) forgetResultsOf(again func(*ssa.BasicBlock) bool) {
 	old := func(t term) bool { return blockOf(t) != nil && again(blockOf(t)) }
 	// A reference stored at m[k] stays somewhere in m when k moves on.
 	for addr, c := range maps.Clone(s.memory) {
-		if r, ok := refOf(c.value); ok && c.store != nil && mentions(addr, old) {
-			for mentions(addr, old) {
+		if r, ok := refOf(c.value); ok && c.store != nil && containsTerm(addr, old) {
+			for containsTerm(addr, old) {
 				addr = parent(addr)
 			}
 			if somewhere := (element{of: addr}); addr != nil && s.memory[somewhere].store == nil {
-				s.memory[somewhere] = cell{r.as(holder), c.store}
+				s.memory[somewhere] = cell{r.atLeast(holder), c.store}
 			}
 		}
 	}
 	s.deferred = slices.DeleteFunc(s.deferred, func(call invocation) bool {
-		if !mentions(call.fn, old) {
+		if !containsTerm(call.fn, old) {
 			return false
 		}
-		_, captured := s.reaches(call.fn)
-		s.owed = either(captured, nil, s.owed)
+		_, captured := s.refIn(call.fn)
+		s.openLease = ifElse(captured, nil, s.openLease)
 		return true
 	})
 	s.forget(func(t term) bool {
-		m, ok := t.(measure)
+		m, ok := t.(getterResult)
 		return old(t) || ok && m.name != "len" && m.name != "cap" // a getter may answer differently now
 	})
 }

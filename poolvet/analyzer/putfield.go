@@ -50,7 +50,7 @@ func (s *summaries) inferFieldPut(param *ssa.Parameter) string {
 func (s *summaries) fieldPutBy(call *ssa.CallCommon, param *ssa.Parameter) fieldPath {
 	sum, args := s.ofCall(call)
 	if sum.Release == put {
-		if path, ok := pathFrom(param, args[sum.Released]); ok && isReference(unconverted(args[sum.Released]).Type()) {
+		if path, ok := pathFrom(param, args[sum.Released]); ok && isReference(withoutConversions(args[sum.Released]).Type()) {
 			return path
 		}
 	}
@@ -64,7 +64,7 @@ func (s *summaries) fieldPutBy(call *ssa.CallCommon, param *ssa.Parameter) field
 
 // pathFrom returns the fields that were selected to get from param to v.
 func pathFrom(param *ssa.Parameter, v ssa.Value) (path fieldPath, ok bool) {
-	switch v := unconverted(v).(type) {
+	switch v := withoutConversions(v).(type) {
 	case *ssa.Parameter:
 		return nil, v == param
 	case *ssa.Slice:
@@ -141,6 +141,6 @@ func (w *walker) checkFieldPut(s *state, call invocation, sum summary) bool {
 
 // leadsToObject reports whether code that has t can write to the object.
 func (s *state) leadsToObject(t term) bool {
-	return t != nil && (isRef(t) || under(s.address, t) ||
-		slices.ContainsFunc(s.cellsBehind(t), func(addr term) bool { return isRef(s.memory[addr].value) }))
+	return t != nil && (isRef(t) || isReachedFrom(s.fieldAddress, t) ||
+		slices.ContainsFunc(s.cellsReachableFrom(t), func(addr term) bool { return isRef(s.memory[addr].value) }))
 }

@@ -6,20 +6,20 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// isGivenBack reports whether releasing arg releases the object.
-func (s *state) isGivenBack(arg term, how release) bool {
+// releasesObject reports whether releasing arg releases the object.
+func (s *state) releasesObject(arg term, how release) bool {
 	if how != putMany {
 		return arg == object
 	}
-	return slices.ContainsFunc(s.cellsBehind(arg), func(addr term) bool {
+	return slices.ContainsFunc(s.cellsReachableFrom(arg), func(addr term) bool {
 		return parent(addr) == arg && s.memory[addr].value == object
-	}) || arg == object.as(wrapper)
+	}) || arg == object.atLeast(wrapper)
 }
 
-// noteHome calls markHome for the argument that a call gives back, if any.
-func (w *walker) noteHome(s *state, call ssa.CallInstruction) {
+// excuseReleasedField calls excuseSourceField for the argument that a call gives back, if any.
+func (w *walker) excuseReleasedField(s *state, call ssa.CallInstruction) {
 	if sum, args := w.ofCall(call.Common()); sum.Release != noRelease {
-		s.markHome(args[sum.Released])
+		s.excuseSourceField(args[sum.Released])
 	}
 }
 
@@ -27,29 +27,29 @@ func (w *walker) noteHome(s *state, call ssa.CallInstruction) {
 func (w *walker) release(s *state, call invocation, sum summary) []*state {
 	site := releaseSite{call.instr, sum.Release, w.inDefer}
 	if s.released.call != nil {
-		if s.gone(object) {
+		if s.isGivenBack(object) {
 			w.findings.putTwice(s.released, site)
 			return nil
 		}
 		return []*state{s}
 	}
 	if s.handoff.instr != nil && sum.Release != discardLease {
-		w.findings.handedOff(s.handoff, s.lent, site)
+		w.findings.handedOff(s.handoff, s.handedRef, site)
 		return nil
 	}
 	after := []*state{s}
 	switch sum.Release {
 	case putMany:
 		batch := call.args[sum.Released]
-		s.removeElements(batch)
-		s.forget(func(t term) bool { return t == object.as(wrapper) })
+		s.forgetElements(batch)
+		s.forget(func(t term) bool { return t == object.atLeast(wrapper) })
 	case releaseBuffer:
 		// One state follows the views taken so far, the other the Buffer's next use.
 		next := s.clone()
-		next.forgetContents()
+		next.forgetStorage()
 		after = append(after, next)
 	}
-	s.released, s.owed = site, nil
+	s.released, s.openLease = site, nil
 	return after
 }
 
@@ -63,10 +63,10 @@ func (w *walker) checkResults(exit exit) {
 		return // callers ignore the other results
 	}
 	for _, result := range results {
-		r, ok := exit.reaches(exit.eval(result))
+		r, ok := exit.refIn(exit.eval(result))
 		// A Buffer or Lease is harmless after its Release, but whoever defers
 		// that and returns it has not meant to return an empty one.
-		if ok && (exit.gone(r) || exit.released.deferred && r == object) {
+		if ok && (exit.isGivenBack(r) || exit.released.deferred && r == object) {
 			w.findings.returned(exit.ret, r, exit.released)
 			return
 		}
@@ -81,14 +81,14 @@ func (s *state) isFailure(err term) bool {
 		}
 	}
 	_, sentinel := parent(err).(*ssa.Global)
-	return sentinel || s.settle(err) == notNull
+	return sentinel || s.constantIfKnown(err) == nonNilTerm
 }
 
-// finish checks what a path leaves behind when it returns, or when it loses its
+// checkPathEnd checks what a path leaves behind when it returns, or when it loses its
 // last reference to the object, in which case ret is nil.
-func (w *walker) finish(s *state, ret *ssa.Return) {
-	if s.owed != nil {
-		w.findings.neverEnded(s.owed, ret)
+func (w *walker) checkPathEnd(s *state, ret *ssa.Return) {
+	if s.openLease != nil {
+		w.findings.neverEnded(s.openLease, ret)
 	}
 	w.checkStores(s)
 }
@@ -99,7 +99,7 @@ func (w *walker) checkStores(s *state) {
 		if c.store == nil || !outlivesCall(addr) {
 			continue
 		}
-		if r, ok := s.reaches(c.value); ok && s.gone(r) {
+		if r, ok := s.refIn(c.value); ok && s.isGivenBack(r) {
 			w.findings.stored(c.store, r, s.released)
 		}
 	}

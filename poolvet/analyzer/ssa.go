@@ -19,8 +19,8 @@ func sourceFuncs(pkg *buildssa.SSA) []*ssa.Function {
 // withLiterals returns fn and the function literals inside it, at any depth.
 func withLiterals(fn *ssa.Function) []*ssa.Function {
 	all := []*ssa.Function{fn}
-	for _, literal := range fn.AnonFuncs {
-		all = append(all, withLiterals(literal)...)
+	for _, inner := range fn.AnonFuncs {
+		all = append(all, withLiterals(inner)...)
 	}
 	return all
 }
@@ -84,8 +84,8 @@ func builtinName(call *ssa.CallCommon) string {
 	return ""
 }
 
-// converted returns the operand of a conversion that keeps its identity, or nil.
-func converted(v ssa.Value) ssa.Value {
+// conversionOperand returns the operand of a conversion that keeps its identity, or nil.
+func conversionOperand(v ssa.Value) ssa.Value {
 	switch v := v.(type) {
 	case *ssa.MakeInterface:
 		return v.X
@@ -107,10 +107,10 @@ func converted(v ssa.Value) ssa.Value {
 	return nil
 }
 
-// unconverted strips the conversions that keep a value's identity.
-func unconverted(v ssa.Value) ssa.Value {
-	for converted(v) != nil {
-		v = converted(v)
+// withoutConversions strips the conversions that keep a value's identity.
+func withoutConversions(v ssa.Value) ssa.Value {
+	for conversionOperand(v) != nil {
+		v = conversionOperand(v)
 	}
 	return v
 }
@@ -147,8 +147,8 @@ func pointee(t types.Type) types.Type {
 	return t
 }
 
-// is reports whether t's underlying type is a T.
-func is[T types.Type](t types.Type) bool {
+// hasUnderlying reports whether t's underlying type is a T.
+func hasUnderlying[T types.Type](t types.Type) bool {
 	_, ok := t.Underlying().(T)
 	return ok
 }

@@ -9,22 +9,22 @@ import (
 
 // A state is what holds on a set of paths that treat the object alike.
 type state struct {
-	history
-	values   map[ssa.Value]term // a missing value stands for itself
-	memory   map[term]cell      // by address
-	facts    map[term]bool      // the conditions that these paths have tested
-	deferred []invocation       // in order of registration
+	objectHistory
+	values     map[ssa.Value]term // a missing value stands for itself
+	memory     map[term]cell      // by address
+	conditions map[term]bool      // the conditions that these paths have tested
+	deferred   []invocation       // in order of registration
 }
 
-// history is what has happened to the object. Its zero value follows no object.
-type history struct {
-	origin   ssa.Value   // where the object first appeared
-	address  term        // the origin's term, if it is the address of a field
-	released releaseSite // the call that gave it back
-	handoff  handoff     // how another goroutine got it, if nothing has waited since
-	lent     ref         // what it got
-	owed     *ssa.Call   // the Get whose lease this function has yet to end
-	fieldPut fieldPut    // the call that Put one of its fields, if the field still has that value
+// objectHistory is what has happened to the object. Its zero value follows no object.
+type objectHistory struct {
+	origin       ssa.Value   // where the object first appeared
+	fieldAddress term        // the origin's term, if it is the address of a field
+	released     releaseSite // the call that gave it back
+	handoff      handoff     // how another goroutine got it, if nothing has waited since
+	handedRef    ref         // what it got
+	openLease    *ssa.Call   // the Get whose lease this function has yet to end
+	fieldPut     fieldPut    // the call that Put one of its fields, if the field still has that value
 }
 
 type releaseSite struct {
@@ -50,11 +50,11 @@ func (a invocation) equal(b invocation) bool {
 }
 
 func newState() *state {
-	return &state{values: map[ssa.Value]term{}, memory: map[term]cell{}, facts: map[term]bool{}}
+	return &state{values: map[ssa.Value]term{}, memory: map[term]cell{}, conditions: map[term]bool{}}
 }
 
 func (s *state) clone() *state {
-	return &state{s.history, maps.Clone(s.values), maps.Clone(s.memory), maps.Clone(s.facts), slices.Clone(s.deferred)}
+	return &state{s.objectHistory, maps.Clone(s.values), maps.Clone(s.memory), maps.Clone(s.conditions), slices.Clone(s.deferred)}
 }
 
 func (s *state) eval(v ssa.Value) term {
@@ -67,38 +67,38 @@ func (s *state) eval(v ssa.Value) term {
 	return v
 }
 
-// gone reports whether r refers to memory that has been given back.
-func (s *state) gone(r ref) bool {
+// isGivenBack reports whether r refers to memory that has been given back.
+func (s *state) isGivenBack(r ref) bool {
 	switch s.released.how {
 	case put, putMany:
 		return true
 	case releaseBuffer, releaseLease:
-		return r.contents
+		return r.storage
 	}
 	return false
 }
 
-// reaches returns a reference that t is, or that this function put inside t.
-// Of several, it prefers one to the contents, which is gone whenever any is.
-func (s *state) reaches(t term) (found ref, ok bool) {
+// refIn returns a reference that t is, or that this function put inside t.
+// Of several, it prefers one to the storage, which is gone whenever any is.
+func (s *state) refIn(t term) (found ref, ok bool) {
 	if r, ok := refOf(t); ok {
 		return r, true
 	}
-	for _, addr := range s.cellsBehind(t) {
+	for _, addr := range s.cellsReachableFrom(t) {
 		c := s.memory[addr]
 		if r, isRef := refOf(c.value); isRef && c.store != nil {
-			found, ok = ref{holder, r.contents || found.contents}, true
+			found, ok = ref{holder, r.storage || found.storage}, true
 		}
 	}
 	return found, ok
 }
 
-// cellsBehind returns the addresses of the known cells that t leads to.
-func (s *state) cellsBehind(t term) []term {
+// cellsReachableFrom returns the addresses of the known cells that t leads to.
+func (s *state) cellsReachableFrom(t term) []term {
 	var found []term
 	for todo := []term{t}; len(todo) > 0; todo = todo[1:] {
 		for addr, c := range s.memory {
-			if under(addr, todo[0]) && !slices.Contains(found, addr) {
+			if isReachedFrom(addr, todo[0]) && !slices.Contains(found, addr) {
 				found = append(found, addr)
 				todo = append(todo, c.value)
 			}
@@ -109,37 +109,37 @@ func (s *state) cellsBehind(t term) []term {
 
 // forget drops all knowledge that is expressed in terms that match.
 func (s *state) forget(match func(term) bool) {
-	stale := func(t term) bool { return mentions(t, match) }
+	stale := func(t term) bool { return containsTerm(t, match) }
 	maps.DeleteFunc(s.values, func(_ ssa.Value, t term) bool { return stale(t) })
 	for addr, c := range s.memory {
 		if stale(c.value) {
-			c = cell{value: s.settle(c.value)}
+			c = cell{value: s.constantIfKnown(c.value)}
 			s.memory[addr] = c
 		}
 		if stale(addr) || stale(c.value) {
 			delete(s.memory, addr)
 		}
 	}
-	maps.DeleteFunc(s.facts, func(t term, _ bool) bool { return stale(t) })
-	if stale(s.address) {
-		s.address = nil
+	maps.DeleteFunc(s.conditions, func(t term, _ bool) bool { return stale(t) })
+	if stale(s.fieldAddress) {
+		s.fieldAddress = nil
 	}
 }
 
-// forgetContents stops following the object's storage, which it has let go of.
-func (s *state) forgetContents() {
+// forgetStorage stops following the object's storage, which it has let go of.
+func (s *state) forgetStorage() {
 	s.forget(func(t term) bool {
 		r, ok := t.(ref)
-		return ok && r.contents
+		return ok && r.storage
 	})
 }
 
-// overwrite drops what is known of the memory at addr and behind it.
-func (s *state) overwrite(addr term) {
-	maps.DeleteFunc(s.memory, func(at term, _ cell) bool { return under(at, addr) })
+// forgetMemoryAt drops what is known of the memory at addr and behind it.
+func (s *state) forgetMemoryAt(addr term) {
+	maps.DeleteFunc(s.memory, func(at term, _ cell) bool { return isReachedFrom(at, addr) })
 	s.forget(func(t term) bool {
 		old, ok := t.(loaded)
-		return ok && under(old.from, addr)
+		return ok && isReachedFrom(old.from, addr)
 	})
 }
 
@@ -155,19 +155,19 @@ func (s *state) holdsObject() bool {
 			return true
 		}
 	}
-	return s.address != nil || s.owesBatch() || slices.ContainsFunc(s.deferred, func(call invocation) bool {
+	return s.fieldAddress != nil || s.hasOpenBatch() || slices.ContainsFunc(s.deferred, func(call invocation) bool {
 		return slices.ContainsFunc(call.args, isRef)
 	})
 }
 
-// alike reports whether two states agree on everything about the object.
-func (s *state) alike(other *state) bool {
-	return s.history == other.history &&
+// agreesOnObject reports whether two states agree on everything about the object.
+func (s *state) agreesOnObject(other *state) bool {
+	return s.objectHistory == other.objectHistory &&
 		slices.EqualFunc(s.deferred, other.deferred, invocation.equal) &&
-		s.refsWithin(other) && other.refsWithin(s)
+		s.refsAlsoIn(other) && other.refsAlsoIn(s)
 }
 
-func (s *state) refsWithin(other *state) bool {
+func (s *state) refsAlsoIn(other *state) bool {
 	for v, t := range s.values {
 		if isRef(t) && other.values[v] != t {
 			return false
@@ -188,18 +188,18 @@ func (s *state) merge(other *state) (changed bool) {
 		if theirs == c {
 			continue
 		}
-		if common := s.settle(c.value); ok && common == other.settle(theirs.value) {
+		if common := s.constantIfKnown(c.value); ok && common == other.constantIfKnown(theirs.value) {
 			s.memory[addr] = cell{value: common}
 		} else {
 			delete(s.memory, addr)
 		}
 		changed = changed || s.memory[addr] != c
 	}
-	size := len(s.values) + len(s.facts)
+	size := len(s.values) + len(s.conditions)
 	maps.DeleteFunc(s.values, func(v ssa.Value, t term) bool { return other.values[v] != t })
-	maps.DeleteFunc(s.facts, func(t term, holds bool) bool {
-		theirs, ok := other.facts[t]
+	maps.DeleteFunc(s.conditions, func(t term, holds bool) bool {
+		theirs, ok := other.conditions[t]
 		return !ok || theirs != holds
 	})
-	return changed || len(s.values)+len(s.facts) < size
+	return changed || len(s.values)+len(s.conditions) < size
 }

@@ -10,13 +10,13 @@ import (
 // step executes one instruction, and returns the states that follow: none if
 // the path ends, as it does at its first finding.
 func (w *walker) step(s *state, instr ssa.Instruction) []*state {
-	for _, operand := range accessed(instr) {
+	for _, operand := range accessedOperands(instr) {
 		if !w.checkUse(s, instr, s.eval(operand)) {
 			return nil
 		}
 	}
-	if s.owesBatch() && w.endsOrHandsOnLeases(instr) {
-		s.owed = nil
+	if s.hasOpenBatch() && w.endsOrHandsOnLeases(instr) {
+		s.openLease = nil
 	}
 	switch instr := instr.(type) {
 	case *ssa.Call:
@@ -27,11 +27,11 @@ func (w *walker) step(s *state, instr ssa.Instruction) []*state {
 		return w.runDeferred(s, instr.Parent())
 	case *ssa.Go:
 		call := s.invocation(instr)
-		if !w.handOff(s, handoff{instr, started}, append(call.args, call.fn)...) {
+		if !w.handOff(s, handoff{instr, handedToGoroutine}, append(call.args, call.fn)...) {
 			return nil
 		}
 	case *ssa.Send:
-		if !w.handOff(s, handoff{instr, sent}, s.eval(instr.X)) {
+		if !w.handOff(s, handoff{instr, sentOnChannel}, s.eval(instr.X)) {
 			return nil
 		}
 	case *ssa.Store:
@@ -47,9 +47,9 @@ func (w *walker) step(s *state, instr ssa.Instruction) []*state {
 	return []*state{s}
 }
 
-// accessed returns the operands whose memory an instruction reads or writes.
+// accessedOperands returns the operands whose memory an instruction reads or writes.
 // Comparing, reslicing or copying a reference touches no memory.
-func accessed(instr ssa.Instruction) []ssa.Value {
+func accessedOperands(instr ssa.Instruction) []ssa.Value {
 	switch instr := instr.(type) {
 	case *ssa.UnOp:
 		return []ssa.Value{instr.X}
@@ -64,22 +64,22 @@ func accessed(instr ssa.Instruction) []ssa.Value {
 	case *ssa.Range:
 		return []ssa.Value{instr.X}
 	case *ssa.Convert:
-		if copies(instr) {
+		if isStringConversion(instr) {
 			return []ssa.Value{instr.X}
 		}
 	}
 	return nil
 }
 
-// copies reports whether a conversion is between a string and a slice.
-func copies(conversion *ssa.Convert) bool {
-	return is[*types.Slice](conversion.X.Type()) || is[*types.Slice](conversion.Type())
+// isStringConversion reports whether a conversion is between a string and a slice.
+func isStringConversion(conversion *ssa.Convert) bool {
+	return hasUnderlying[*types.Slice](conversion.X.Type()) || hasUnderlying[*types.Slice](conversion.Type())
 }
 
 // checkUse reports a use of t if it is gone, and returns whether all is well.
 func (w *walker) checkUse(s *state, at positioned, t term) bool {
 	r, ok := refOf(t)
-	if ok && r.shape != holder && s.gone(r) {
+	if ok && r.distance != holder && s.isGivenBack(r) {
 		w.findings.usedAfter(at, root(t).(ref), s.released)
 		return false
 	}
@@ -89,8 +89,8 @@ func (w *walker) checkUse(s *state, at positioned, t term) bool {
 // compute returns the term for an instruction's result, or nil if nothing is
 // known of it.
 func (w *walker) compute(s *state, v ssa.Value) term {
-	if x := converted(v); x != nil {
-		if isRef(s.eval(x)) && is[*types.Interface](x.Type()) && is[*types.Basic](v.Type()) && !isReference(v.Type()) {
+	if x := conversionOperand(v); x != nil {
+		if isRef(s.eval(x)) && hasUnderlying[*types.Interface](x.Type()) && hasUnderlying[*types.Basic](v.Type()) && !isReference(v.Type()) {
 			return nil // an interface that held a plain value
 		}
 		return s.eval(x)
@@ -98,9 +98,9 @@ func (w *walker) compute(s *state, v ssa.Value) term {
 	switch v := v.(type) {
 	case *ssa.Alloc:
 		if t := pointee(v.Type()); isReference(t) {
-			s.memory[v] = cell{value: null}
+			s.memory[v] = cell{value: nilTerm}
 		} else if t == types.Typ[types.Bool] {
-			s.memory[v] = cell{value: no}
+			s.memory[v] = cell{value: falseTerm}
 		}
 	case *ssa.BinOp:
 		return comparison(v.Op, s.eval(v.X), s.eval(v.Y))
@@ -114,7 +114,7 @@ func (w *walker) compute(s *state, v ssa.Value) term {
 		}
 	case *ssa.FieldAddr:
 		addr := field{s.eval(v.X), v.Field}
-		return either[term](addr == s.address, object, addr)
+		return ifElse[term](addr == s.fieldAddress, object, addr)
 	case *ssa.IndexAddr:
 		return element{s.eval(v.X), s.eval(v.Index)}
 	case *ssa.Lookup:
@@ -126,8 +126,8 @@ func (w *walker) compute(s *state, v ssa.Value) term {
 	case *ssa.Slice:
 		return s.slice(v)
 	case *ssa.TypeAssert:
-		if s.eval(v.X) == noError {
-			s.setResult(v, 1, no)
+		if s.eval(v.X) == leaseSuccess {
+			s.setResult(v, 1, falseTerm)
 		}
 	case *ssa.UnOp:
 		switch v.Op {
@@ -148,17 +148,17 @@ func (s *state) slice(v *ssa.Slice) term {
 	switch {
 	case !ok && v.Low == nil && v.High == nil:
 		return t
-	case !ok || forcesCopy(v) || r.shape >= wrapper: // the reference may be cut off
+	case !ok || forcesCopy(v) || r.distance >= wrapper: // the reference may be cut off
 		return nil
 	case keepsStart(v):
 		return r
 	}
-	return r.as(part)
+	return r.atLeast(part)
 }
 
 // setResult records result number i of an instruction.
 func (s *state) setResult(v ssa.Value, i int, t term) {
-	if !is[*types.Tuple](v.Type()) {
+	if !hasUnderlying[*types.Tuple](v.Type()) {
 		if i == 0 {
 			s.values[v] = t
 		}

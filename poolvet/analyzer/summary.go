@@ -10,12 +10,12 @@ import (
 // A summary says what a function does with pooled objects. Its fields are
 // exported because it travels between packages as a fact.
 type summary struct {
-	Release   release // how it gives back argument number Released
-	Released  int
-	View      view // how its first result shares memory with argument number Viewed
-	Viewed    int
-	SecondToo bool // and so does its second
-	Leases    bool // its results are a new Lease, which the caller must end, and an error
+	Release      release // how it gives back argument number Released
+	Released     int
+	View         view // how its first result shares memory with argument number Viewed
+	Viewed       int
+	SecondIsView bool // and so does its second
+	Leases       bool // its results are a new Lease, which the caller must end, and an error
 
 	// It overwrites the elements of argument number Fills with new objects. That
 	// is never the receiver, so 0 means none.
@@ -32,14 +32,14 @@ func (*summary) AFact() {}
 type view uint8
 
 const (
-	noView       view = iota
-	sameView          // the argument, perhaps appended to
-	partView          // a subslice of it
-	contentsView      // the storage that it keeps for its next user
-	wrapperView       // something that is of no use without it
-	holderView        // something that has it in a field
+	noView      view = iota
+	sameView         // the argument, perhaps appended to
+	partView         // a subslice of it
+	storageView      // the storage that it keeps for its next user
+	wrapperView      // something that is of no use without it
+	holderView       // something that has it in a field
 
-	removedContents // no view: storage that the argument kept until this call
+	removedStorage // no view: storage that the argument kept until this call
 )
 
 // summaries finds the summary of any function that the package calls.
@@ -86,7 +86,7 @@ func (s *summaries) of(fn *types.Func) summary {
 		return sum
 	}
 	s.inferred[fn] = sum // what a recursive call sees
-	if sum, ok = known[qualifiedName(fn)]; !ok {
+	if sum, ok = knownSummaries[qualifiedName(fn)]; !ok {
 		if body := s.bodies[fn]; body != nil {
 			sum = s.infer(body)
 		} else {
@@ -106,7 +106,7 @@ func (s *summaries) ofCall(call *ssa.CallCommon) (summary, []ssa.Value) {
 // infer works out the summary of a function from its body.
 func (s *summaries) infer(fn *ssa.Function) (sum summary) {
 	for i, param := range fn.Params {
-		if how := s.releases(param); how != noRelease {
+		if how := s.inferRelease(param); how != noRelease {
 			sum.Release, sum.Released = how, i
 			continue
 		}

@@ -12,8 +12,8 @@ import (
 type term any
 
 type (
-	number  int64
-	literal string // any other constant
+	number        int64
+	otherConstant string // any other constant
 
 	field struct { // the address of a field, or a variable that a closure captured
 		of    term
@@ -22,7 +22,7 @@ type (
 	element struct{ of, index term } // the address of an element; of some element if index is nil
 	loaded  struct{ from term }      // what an address holds, when the walk saw no store to it
 
-	measure struct { // len, cap or the result of a getter
+	getterResult struct { // len, cap or the result of a getter
 		of   term
 		name string
 	}
@@ -32,36 +32,36 @@ type (
 )
 
 const (
-	yes     = literal("true")
-	no      = literal("false")
-	null    = literal("nil")     // also the zero value of a struct
-	notNull = literal("not nil") // all that is still known of some value
-	noError = literal("success") // the nil error that came with the lease being followed
+	trueTerm     = otherConstant("true")
+	falseTerm    = otherConstant("false")
+	nilTerm      = otherConstant("nil")     // also the zero value of a struct
+	nonNilTerm   = otherConstant("not nil") // all that is still known of some value
+	leaseSuccess = otherConstant("success") // the nil error that came with the lease being followed
 )
 
 // A ref is a term that shares memory with the object being followed.
 type ref struct {
-	shape    shape
-	contents bool // with the storage that the object keeps, not with the object itself
+	distance distance
+	storage  bool // with the storage that the object keeps, not with the object itself
 }
 
-type shape uint8
+type distance uint8
 
 const (
-	whole   shape = iota
-	part          // a subslice or an inner pointer
-	wrapper       // a reader over it, or a slice of such references: using one uses it
-	holder        // a struct that has it in a field, and may never look
+	whole   distance = iota
+	part             // a subslice or an inner pointer
+	wrapper          // a reader over it, or a slice of such references: using one uses it
+	holder           // a struct that has it in a field, and may never look
 )
 
 var (
-	object   = ref{}
-	contents = ref{contents: true}
+	object  = ref{}
+	storage = ref{storage: true}
 )
 
-// as returns r at no less a distance than shape.
-func (r ref) as(shape shape) ref {
-	r.shape = max(r.shape, shape)
+// atLeast returns r at no less a distance than shape.
+func (r ref) atLeast(distance distance) ref {
+	r.distance = max(r.distance, distance)
 	return r
 }
 
@@ -72,7 +72,7 @@ func refOf(t term) (ref, bool) {
 		return t, true
 	case field, element:
 		r, ok := refOf(parent(t))
-		return r.as(part), ok
+		return r.atLeast(part), ok
 	}
 	return ref{}, false
 }
@@ -103,8 +103,8 @@ func root(t term) term {
 	return t
 }
 
-// under reports whether t is base, or is reached from it.
-func under(t, base term) bool {
+// isReachedFrom reports whether t is base, or is reached from it.
+func isReachedFrom(t, base term) bool {
 	for ; t != nil; t = parent(t) {
 		if t == base {
 			return true
@@ -113,8 +113,8 @@ func under(t, base term) bool {
 	return false
 }
 
-// mentions reports whether t, or any term inside it, matches.
-func mentions(t term, match func(term) bool) bool {
+// containsTerm reports whether t, or any term inside it, matches.
+func containsTerm(t term, match func(term) bool) bool {
 	if t == nil {
 		return false
 	}
@@ -124,7 +124,7 @@ func mentions(t term, match func(term) bool) bool {
 		x = parent(t)
 	case element:
 		x, y = t.of, t.index
-	case measure:
+	case getterResult:
 		x = t.of
 	case not:
 		x = t.x
@@ -133,17 +133,17 @@ func mentions(t term, match func(term) bool) bool {
 	case less:
 		x, y = t.x, t.y
 	}
-	return match(t) || mentions(x, match) || mentions(y, match)
+	return match(t) || containsTerm(x, match) || containsTerm(y, match)
 }
 
 func constantTerm(c *ssa.Const) term {
 	if c.Value == nil {
-		return null
+		return nilTerm
 	}
 	if c.Value.Kind() == constant.Int {
 		if n, exact := constant.Int64Val(c.Value); exact {
 			return number(n)
 		}
 	}
-	return literal(c.Value.ExactString())
+	return otherConstant(c.Value.ExactString())
 }

@@ -33,13 +33,13 @@ func (s *summaries) inferView(param *ssa.Parameter) view {
 	}
 	switch {
 	case all.removed:
-		return removedContents
+		return removedStorage
 	case !all.fromParam:
 		return noView
 	case !all.fromElsewhere:
 		return all.view
-	case all.view == contentsView && !all.copied && !slices.ContainsFunc(fn.Params, isBoolParam):
-		return contentsView
+	case all.view == storageView && !all.copied && !slices.ContainsFunc(fn.Params, isBoolParam):
+		return storageView
 	}
 	return noView
 }
@@ -47,7 +47,7 @@ func (s *summaries) inferView(param *ssa.Parameter) view {
 // canBeView reports whether a result of type t is worth tracing. A string can
 // be a view by way of package unsafe.
 func canBeView(t types.Type) bool {
-	return is[*types.Slice](t) || is[*types.Pointer](t) || isString(t)
+	return hasUnderlying[*types.Slice](t) || hasUnderlying[*types.Pointer](t) || isString(t)
 }
 
 func isBoolParam(param *ssa.Parameter) bool {
@@ -90,7 +90,7 @@ type tracer struct {
 }
 
 func (t tracer) trace(v ssa.Value) source {
-	v = unconverted(v)
+	v = withoutConversions(v)
 	from, ok := t.seen[v]
 	if !ok {
 		t.seen[v] = source{} // a loop that leads back to v adds nothing
@@ -103,7 +103,7 @@ func (t tracer) trace(v ssa.Value) source {
 func (t tracer) traceOperands(v ssa.Value) source {
 	switch v := v.(type) {
 	case *ssa.Const:
-		if v.IsNil() || constantTerm(v) == literal(`""`) {
+		if v.IsNil() || constantTerm(v) == otherConstant(`""`) {
 			return source{}
 		}
 	case *ssa.Parameter:
@@ -120,7 +120,7 @@ func (t tracer) traceOperands(v ssa.Value) source {
 		return source{fromElsewhere: true, copied: true}
 	case *ssa.Slice:
 		if !forcesCopy(v) {
-			return t.trace(v.X).through(either(keepsStart(v), sameView, partView))
+			return t.trace(v.X).through(ifElse(keepsStart(v), sameView, partView))
 		}
 	case *ssa.FieldAddr:
 		return t.traceInside(v.X, partView)
@@ -154,14 +154,14 @@ func (t tracer) traceLoad(load *ssa.UnOp) source {
 	case *ssa.Alloc:
 		// A result that waits for deferred calls, or *(*string)(unsafe.Pointer(&b)).
 		if value := storedIn(addr, load); value != nil {
-			return t.trace(value).through(either(addr == load.X, sameView, partView))
+			return t.trace(value).through(ifElse(addr == load.X, sameView, partView))
 		}
 	case *ssa.Parameter: // a pooled *[]T
-		if is[*types.Slice](pointee(addr.Type())) && !assignsThrough(addr) {
-			return t.trace(addr).through(contentsView)
+		if hasUnderlying[*types.Slice](pointee(addr.Type())) && !assignsThrough(addr) {
+			return t.trace(addr).through(storageView)
 		}
 	case *ssa.FieldAddr:
-		if !t.holdsContents(addr) {
+		if !t.isReusedField(addr) {
 			break
 		}
 		outer := addr.X
@@ -171,7 +171,7 @@ func (t tracer) traceLoad(load *ssa.UnOp) source {
 				break
 			}
 		}
-		from := t.traceInside(outer, contentsView)
+		from := t.traceInside(outer, storageView)
 		if from.fromParam && isReplacedAfter(load) {
 			return source{fromElsewhere: true, removed: true}
 		}
@@ -196,13 +196,13 @@ func (t tracer) traceCall(call *ssa.Call) source {
 		return t.trace(args[0]).through(partView)
 	}
 	switch sum := t.of(fn); {
-	case sum.View == removedContents:
+	case sum.View == removedStorage:
 		return source{fromElsewhere: true, removed: t.trace(args[sum.Viewed]).fromParam}
 	case sum.View != noView:
 		return t.trace(args[sum.Viewed]).through(sum.View)
 	}
 	// A helper that is given a view, and returns no view of it, has made a copy.
-	return source{fromElsewhere: true, copied: len(args) == 1 && is[*types.Slice](args[0].Type()) && t.trace(args[0]).fromParam}
+	return source{fromElsewhere: true, copied: len(args) == 1 && hasUnderlying[*types.Slice](args[0].Type()) && t.trace(args[0]).fromParam}
 }
 
 // forcesCopy reports whether a slice is cut as in b[:0:0] or b[:n:n] only to be

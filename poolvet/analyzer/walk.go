@@ -17,9 +17,9 @@ import (
 
 // Paths beyond these limits go unchecked.
 const (
-	maxSteps    = 500_000 // instructions executed for one function
-	maxVariants = 32      // states for one object at one block
-	maxDepth    = 4       // function literals entered at once
+	maxSteps           = 500_000 // instructions executed for one function
+	maxStatesPerObject = 32      // states for one object at one block
+	maxDepth           = 4       // function literals entered at once
 )
 
 type walker struct {
@@ -46,11 +46,11 @@ func walk(fn *ssa.Function, summaries *summaries, findings *findings) {
 	start := newState()
 	states := []*state{start}
 	for _, param := range fn.Params {
-		states = append(states, w.follow(start, param)...)
+		states = append(states, w.forkToFollow(start, param)...)
 	}
 	for _, exit := range w.run(fn, states) {
 		w.checkResults(exit)
-		w.finish(exit.state, exit.ret)
+		w.checkPathEnd(exit.state, exit.ret)
 	}
 }
 
@@ -80,16 +80,16 @@ func (w *walker) findPooledTypes(fn *ssa.Function) {
 			}
 		case sum.Release != noRelease:
 			add(args[sum.Released].Type())
-			add(unconverted(args[sum.Released]).Type())
+			add(withoutConversions(args[sum.Released]).Type())
 		}
 	}
 	if len(w.pooled) == 0 {
 		return
 	}
 	for instr := range instructions[ssa.Instruction](funcs...) {
-		if v, ok := instr.(ssa.Value); ok && converted(v) != nil && w.isPooled(v.Type()) {
-			add(converted(v).Type())
-			add(unconverted(v).Type())
+		if v, ok := instr.(ssa.Value); ok && conversionOperand(v) != nil && w.isPooled(v.Type()) {
+			add(conversionOperand(v).Type())
+			add(withoutConversions(v).Type())
 		}
 	}
 }
@@ -98,16 +98,16 @@ func (w *walker) isPooled(t types.Type) bool {
 	return slices.ContainsFunc(w.pooled, func(pooled types.Type) bool { return types.Identical(t, pooled) })
 }
 
-// follow returns a fork of s that takes v for the object, if v is a new value
+// forkToFollow returns a fork of s that takes v for the object, if v is a new value
 // that might be given back.
-func (w *walker) follow(s *state, v ssa.Value) []*state {
-	if s.origin != nil || converted(v) != nil || !w.isPooled(v.Type()) {
+func (w *walker) forkToFollow(s *state, v ssa.Value) []*state {
+	if s.origin != nil || conversionOperand(v) != nil || !w.isPooled(v.Type()) {
 		return nil
 	}
 	t := s.eval(v)
 	_, isLoad := t.(loaded)
 	_, isField := v.(*ssa.FieldAddr)
-	if isNull, _ := s.decide(equal{t, null}); isNull || t != v && !isLoad && !isField {
+	if isNull, _ := s.truthOf(equal{t, nilTerm}); isNull || t != v && !isLoad && !isField {
 		return nil
 	}
 	fork := s.clone()
@@ -115,7 +115,7 @@ func (w *walker) follow(s *state, v ssa.Value) []*state {
 	if isLoad {
 		fork.memory[parent(t)] = cell{value: object}
 	} else if isField {
-		fork.address = t
+		fork.fieldAddress = t
 	}
 	return []*state{fork}
 }
@@ -141,7 +141,7 @@ func (w *walker) run(fn *ssa.Function, states []*state) (exits []exit) {
 			}
 			for n, next := range block.Succs {
 				if s := w.takeEdge(s, block, n); s != nil {
-					changed := admit(&arrived[next.Index], s)
+					changed := addOrMerge(&arrived[next.Index], s)
 					if changed != nil && !slices.Contains(pending[next.Index], changed) {
 						pending[next.Index] = append(pending[next.Index], changed)
 					}
@@ -152,19 +152,19 @@ func (w *walker) run(fn *ssa.Function, states []*state) (exits []exit) {
 	return exits
 }
 
-// admit adds s to a set of states, and returns the member that is new or has
+// addOrMerge adds s to a set of states, and returns the member that is new or has
 // changed, if any.
-func admit(set *[]*state, s *state) *state {
+func addOrMerge(set *[]*state, s *state) *state {
 	variants := 0
 	for _, member := range *set {
-		if member.alike(s) {
-			return either(member.merge(s), member, nil)
+		if member.agreesOnObject(s) {
+			return ifElse(member.merge(s), member, nil)
 		}
 		if member.origin == s.origin {
 			variants++
 		}
 	}
-	if variants == maxVariants {
+	if variants == maxStatesPerObject {
 		return nil
 	}
 	*set = append(*set, s)
@@ -180,7 +180,7 @@ func (w *walker) runBlock(block *ssa.BasicBlock, s *state) []*state {
 			for _, s := range w.step(s, instr) {
 				next = append(next, s)
 				if v, ok := instr.(ssa.Value); ok {
-					next = append(next, w.follow(s, v)...)
+					next = append(next, w.forkToFollow(s, v)...)
 				}
 			}
 		}
@@ -195,7 +195,7 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 	s = s.clone()
 	if branch, ok := from.Instrs[len(from.Instrs)-1].(*ssa.If); ok {
 		cond, want := s.eval(branch.Cond), n == 0
-		if holds, ok := s.decide(cond); ok && holds != want {
+		if holds, ok := s.truthOf(cond); ok && holds != want {
 			return nil
 		}
 		s.assume(cond, want)
@@ -204,15 +204,15 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		}
 	}
 
-	if s.owesBatch() && slices.ContainsFunc(from.Succs, func(b *ssa.BasicBlock) bool { return w.loopEndsLeases(b, s.owed) }) {
-		s.owed = nil
+	if s.hasOpenBatch() && slices.ContainsFunc(from.Succs, func(b *ssa.BasicBlock) bool { return w.loopEndsLeases(b, s.openLease) }) {
+		s.openLease = nil
 	}
 
 	to := from.Succs[n]
 	phis := map[ssa.Value]term{}
 	for _, instr := range to.Instrs {
 		if phi, ok := instr.(*ssa.Phi); ok {
-			phis[phi] = s.settle(s.eval(phi.Edges[slices.Index(to.Preds, from)]))
+			phis[phi] = s.constantIfKnown(s.eval(phi.Edges[slices.Index(to.Preds, from)]))
 		}
 	}
 	maps.DeleteFunc(s.values, func(v ssa.Value, _ term) bool {
@@ -224,13 +224,13 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		if s.released.call != nil && isLastIteration(s.released.call.Block(), to) {
 			return nil
 		}
-		s.expire(func(b *ssa.BasicBlock) bool { return b.Parent() == to.Parent() && to.Dominates(b) })
+		s.forgetResultsOf(func(b *ssa.BasicBlock) bool { return b.Parent() == to.Parent() && to.Dominates(b) })
 		if s.released.call != nil && !slices.ContainsFunc(reachableFrom(to), endsIn[*ssa.Return]) {
 			w.checkStores(s) // an endless loop has no later chance
 		}
 	}
 	if s.origin != nil && !s.holdsObject() {
-		w.finish(s, nil)
+		w.checkPathEnd(s, nil)
 		return nil
 	}
 	return s

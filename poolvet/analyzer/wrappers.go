@@ -7,10 +7,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// releases returns how a function gives back its parameter. It must do so on
+// inferRelease returns how a function gives back its parameter. It must do so on
 // every path but those that drop the object for its size or for being nil. Any
 // other condition, such as a reference count, may leave the caller the owner.
-func (s *summaries) releases(param *ssa.Parameter) release {
+func (s *summaries) inferRelease(param *ssa.Parameter) release {
 	how := noRelease
 	releasing := map[*ssa.BasicBlock]bool{}
 	for call := range instructions[ssa.CallInstruction](param.Parent()) {
@@ -31,10 +31,10 @@ func (s *summaries) releases(param *ssa.Parameter) release {
 // alwaysReaches reports whether every path through fn comes to a releasing block,
 // panics, or turns away at a test of the object's size or of its being nil.
 func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObject func(ssa.Value) bool) bool {
-	leads := func(b *ssa.BasicBlock) bool {
+	canRelease := func(b *ssa.BasicBlock) bool {
 		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })
 	}
-	avoids := func(b *ssa.BasicBlock) bool { return !leads(b) && !endsIn[*ssa.Panic](b) }
+	skipsRelease := func(b *ssa.BasicBlock) bool { return !canRelease(b) && !endsIn[*ssa.Panic](b) }
 
 	// before holds the blocks that a path can enter before any release, and from
 	// which it can still get to one. A path gives up the release only by leaving
@@ -45,11 +45,11 @@ func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObjec
 		if releasing[b] {
 			continue
 		}
-		if slices.ContainsFunc(b.Succs, avoids) && !testsSizeOrNil(b, isObject) {
+		if slices.ContainsFunc(b.Succs, skipsRelease) && !testsSizeOrNil(b, isObject) {
 			return false
 		}
 		for _, next := range b.Succs {
-			if leads(next) && !slices.Contains(before, next) {
+			if canRelease(next) && !slices.Contains(before, next) {
 				before = append(before, next)
 			}
 		}
@@ -59,7 +59,7 @@ func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObjec
 
 // isParam reports whether giving back v is giving back param.
 func isParam(v ssa.Value, param *ssa.Parameter) bool {
-	v = unconverted(v)
+	v = withoutConversions(v)
 	if slice, ok := v.(*ssa.Slice); ok && keepsStart(slice) {
 		return isParam(slice.X, param)
 	}
@@ -67,7 +67,7 @@ func isParam(v ssa.Value, param *ssa.Parameter) bool {
 		return holdsParam(variable, param)
 	}
 	if variable, ok := v.(*ssa.Alloc); ok { // Put(&b)
-		return is[*types.Slice](param.Type()) && holdsParam(variable, param)
+		return hasUnderlying[*types.Slice](param.Type()) && holdsParam(variable, param)
 	}
 	return v == param
 }
