@@ -8,6 +8,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file executes calls. A function literal is run. Any other callee is known
+// only by its summary, and may change whatever its arguments lead to.
+
+// invocation evaluates the operands of a call.
 func (s *state) invocation(instr ssa.CallInstruction) invocation {
 	call := invocation{instr: instr}
 	fn, args := callee(instr.Common())
@@ -28,6 +32,10 @@ func (s *state) setCallResult(call invocation, i int, t term) {
 }
 
 // call executes a call, direct or deferred.
+//
+// The order matters. A release comes before the check of the arguments, so that a
+// second Put is reported as one and not as a use. The results are set last, so
+// that forgetting what the callee may change does not drop them.
 func (w *walker) call(s *state, call invocation) []*state {
 	if name := builtinName(call.instr.Common()); name != "" {
 		return w.callBuiltin(s, call, name)
@@ -92,34 +100,10 @@ func (w *walker) call(s *state, call invocation) []*state {
 	return []*state{s}
 }
 
-// fill executes a GetMany, whose argument number i gets new elements.
-func (w *walker) fill(s *state, call invocation, i int) []*state {
-	_, args := callee(call.instr.Common())
-	batch := args[i]
-	if r, _ := refOf(call.args[i]); r.distance < wrapper && !w.checkUse(s, call.instr, call.args[i]) {
-		return nil // the slice itself came from a pool
-	}
-	// Which elements a subslice covers is unknown, so forget those of the whole.
-	for {
-		t := s.eval(batch)
-		s.forgetElements(t)
-		if r, ok := t.(ref); ok && r.distance >= wrapper {
-			s.forget(func(other term) bool { return other == t })
-		}
-		slice, ok := batch.(*ssa.Slice)
-		if !ok {
-			break
-		}
-		batch = slice.X
-	}
-	if hasLeases(args[i].Type()) {
-		return w.takeLeaseBatch(s, call, call.args[i])
-	}
-	return []*state{s}
-}
-
-// checkArguments reports an argument that is gone, and returns whether all is well.
+// checkArguments reports an argument that has been given back, and returns whether the path goes on.
 func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args []ssa.Value) bool {
+	// Passing a reference counts as using it, and so does passing it among variadic
+	// arguments, unless a format prints only its address.
 	for i, arg := range call.args {
 		if r, ok := arg.(ref); ok && r.distance >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
 			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
@@ -138,94 +122,6 @@ func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args 
 		}
 	}
 	return true
-}
-
-// setView records a result that shares memory with an argument.
-func (s *state) setView(call invocation, sum summary) {
-	if sum.View == noView || call.instr.Value() == nil {
-		return
-	}
-	r, ok := refOf(call.args[sum.Viewed])
-	if !ok {
-		return
-	}
-	switch sum.View {
-	case partView:
-		r = r.atLeast(part)
-	case wrapperView:
-		r = r.atLeast(wrapper)
-	case holderView:
-		r = r.atLeast(holder)
-	case removedStorage:
-		s.forgetStorage() // earlier views now belong to the caller too
-		return
-	case storageView:
-		if !r.storage && s.released.call != nil {
-			return // a Buffer that is used after its Release has new storage
-		}
-		if fn, _ := callee(call.instr.Common()); qualifiedName(fn) == leaseValue && !isReference(call.instr.Value().Type()) {
-			return // a copy
-		}
-		if r.distance < wrapper {
-			r = ifElse(r.storage, r.atLeast(part), storage)
-		}
-	}
-	if replacesElements(call.instr.Value()) && r.distance == wrapper {
-		return
-	}
-	s.setCallResult(call, 0, r)
-	if sum.SecondIsView {
-		s.setCallResult(call, 1, r)
-	}
-}
-
-// replacesElements reports whether the function assigns to an element of slice.
-func replacesElements(slice ssa.Value) bool {
-	return slices.ContainsFunc(*slice.Referrers(), func(instr ssa.Instruction) bool {
-		addr, ok := instr.(*ssa.IndexAddr)
-		return ok && assignsThrough(addr)
-	})
-}
-
-func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
-	args := call.instr.Common().Args
-	if name == "cap" || name == "len" {
-		s.setCallResult(call, 0, getterResult{call.args[0], name})
-		return []*state{s}
-	}
-	for i, arg := range call.args {
-		if r, _ := refOf(arg); r.distance >= wrapper || name == "delete" && i == 1 {
-			continue // moved about or compared, not read
-		}
-		if !w.checkUse(s, call.instr, arg) {
-			return nil
-		}
-	}
-	switch name {
-	case "append":
-		r, ok := refOf(call.args[0])
-		if added, holds := s.refIn(call.args[1]); !ok && holds && added.distance >= wrapper {
-			// An element added is a reference. Bytes or values copied out of the object are not.
-			r, ok = added, true
-			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.distance < holder {
-				r.distance = wrapper
-			}
-		}
-		s.handOnLease(call.args[1])
-		if isVariadicList(args[1]) {
-			s.forgetChangeableThrough(call.args[1])
-		}
-		if ok {
-			s.setCallResult(call, 0, r)
-		}
-	case "delete", "clear":
-		s.forgetElements(call.args[0])
-	case "String", "Slice", "SliceData", "StringData", "Add": // of package unsafe
-		if r, ok := refOf(call.args[0]); ok {
-			s.setCallResult(call, 0, r.atLeast(part))
-		}
-	}
-	return []*state{s}
 }
 
 // isVariadicList reports whether v is the slice that gathers variadic arguments.

@@ -6,6 +6,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file remembers the conditions that a path has tested, so that the walk
+// skips the branches that contradict them. It does no arithmetic: a condition is
+// known if it is constant, or if the same one was tested before.
+
 // comparison returns the term for a comparison, in a form that its negation and
 // its mirror image share, or nil for any other operation.
 func comparison(op token.Token, x, y term) term {
@@ -38,6 +42,7 @@ func comparison(op token.Token, x, y term) term {
 	return nil
 }
 
+// isConstant reports whether t stands for one fixed value.
 func isConstant(t term) bool {
 	switch t.(type) {
 	case number, otherConstant:
@@ -78,6 +83,7 @@ func (s *state) truthOf(cond term) (holds, ok bool) {
 	return holds, ok
 }
 
+// truthOfEqual returns the value of x == y, if these paths fix it.
 func (s *state) truthOfEqual(x, y term) (holds, ok bool) {
 	switch {
 	case x == leaseSuccess || y == leaseSuccess:
@@ -100,7 +106,7 @@ func (s *state) truthOfEqual(x, y term) (holds, ok bool) {
 	return holds, ok
 }
 
-// constantIfKnown returns a constant in place of t if the facts allow it, so that what
+// constantIfKnown returns a constant in place of t if the conditions allow it, so that what
 // they say survives where paths meet or a loop comes round.
 func (s *state) constantIfKnown(t term) term {
 	if _, isClosure := t.(*ssa.MakeClosure); isClosure || isConstant(t) || isRef(t) || isAlloc(t) {
@@ -115,6 +121,7 @@ func (s *state) constantIfKnown(t term) term {
 	return t
 }
 
+// ifElse returns a if first is true, and otherwise b. Both are evaluated.
 func ifElse[T any](first bool, a, b T) T {
 	if first {
 		return a

@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -24,7 +23,7 @@ const (
 	handedToGoroutine = "handed to a goroutine"
 )
 
-// handOff executes a handoff of the given terms, and returns whether all is well.
+// handOff executes a handoff of the given terms, and returns whether the path goes on.
 func (w *walker) handOff(s *state, h handoff, terms ...term) bool {
 	s.handOnLease(terms...)
 	for _, t := range terms {
@@ -55,7 +54,7 @@ type selectCase struct {
 func (c selectCase) Pos() token.Pos { return c.States[c.index].Pos }
 
 // enterSelectCase executes the communication of the select case, if any, that a
-// branch leads into. It returns whether all is well.
+// branch leads into. It returns whether the path goes on.
 func (w *walker) enterSelectCase(s *state, branch *ssa.If) bool {
 	test, ok := branch.Cond.(*ssa.BinOp)
 	if !ok {
@@ -96,20 +95,6 @@ func isTimerOrContext(channel ssa.Value) bool {
 	}
 	t, ok := channel.Type().Underlying().(*types.Chan)
 	return ok && typeName(t.Elem()) == "time.Time"
-}
-
-// looksLikeWait reports whether a call looks as if it waits for another goroutine.
-func looksLikeWait(call *ssa.CallCommon) bool {
-	fn, args := callee(call)
-	if fn == nil {
-		return builtinName(call) == "" && len(args) == 0 && typeName(call.Value.Type()) != "context.CancelFunc"
-	}
-	name := strings.ToLower(fn.Name())
-	return strings.Contains(name, "wait") || hasPrefix(name, "join", "stop", "shutdown", "drain", "acquire") ||
-		slices.ContainsFunc(args, func(arg ssa.Value) bool {
-			t := withoutConversions(arg).Type()
-			return hasUnderlying[*types.Chan](t) || typeName(pointee(t)) == "io.PipeReader"
-		})
 }
 
 // waitsInLoop reports whether a later loop waits. Such a loop collects what an

@@ -1,9 +1,8 @@
 package analyzer
 
-import (
-	"go/types"
-	"strings"
-)
+import "go/types"
+
+// This file lists the functions that are known by their full names.
 
 const (
 	poolPath     = "github.com/percore/percore/pool"
@@ -101,36 +100,6 @@ func storesInReceiver(fn *types.Func) bool {
 	case "sync.Map.Store", "sync/atomic.Value.Store", "sync/atomic.Pointer.Store",
 		"container/list.List.PushBack", "container/list.List.PushFront":
 		return true
-	}
-	return false
-}
-
-// isGetter reports whether fn, by its name, only reads its one argument.
-func isGetter(fn *types.Func) bool {
-	if fn == nil || fn.Signature().Results().Len() != 1 || !hasUnderlying[*types.Basic](fn.Signature().Results().At(0).Type()) {
-		return false
-	}
-	return hasPrefix(strings.ToLower(fn.Name()), "len", "cap", "size", "is", "has")
-}
-
-// endsProgramOrTest reports whether what follows a call of fn is of no interest: the
-// program ends, or a test has failed. The SSA form already ends a path at a
-// call that provably never returns, but a logger's Fatal is rarely provable.
-func endsProgramOrTest(fn *types.Func) bool {
-	if fn == nil {
-		return false
-	}
-	if strings.HasPrefix(qualifiedName(fn), "testing.") && hasPrefix(fn.Name(), "Error", "Skip") {
-		return fn.Name() != "Skipped"
-	}
-	return fn.Signature().Results().Len() == 0 && hasPrefix(fn.Name(), "Fatal", "Fail", "Panic")
-}
-
-func hasPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
 	}
 	return false
 }

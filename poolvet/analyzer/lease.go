@@ -7,8 +7,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// A Lease, unlike other objects, must be given back. The walk holds the function to
+// that from a Get that succeeded until the lease is ended or handed on: returned,
+// stored, sent or passed to a call, after which others may end it.
+
 // takeLease returns s, which knows nothing of how a Get went, and a fork in
-// which it succeeded and the function owes the end of the lease.
+// which it succeeded and the function must end the lease.
 func (s *state) takeLease(call invocation) []*state {
 	get := call.instr.Value()
 	if get == nil || s.origin != nil {
@@ -65,7 +69,7 @@ func (s *state) handOnLease(terms ...term) {
 	}
 }
 
-// passLease executes what a call means for a lease that is owed.
+// passLease executes what a call means for a lease that is still open.
 func (s *state) passLease(call invocation, fn *types.Func) {
 	name := qualifiedName(fn)
 	if name != leaseValue {
@@ -80,35 +84,4 @@ func (s *state) passLease(call invocation, fn *types.Func) {
 	} else if v := call.instr.Value(); v != nil && len(*v.Referrers()) > 0 {
 		s.openLease = nil // the result may be how the function learns that Get failed
 	}
-}
-
-// forwardsLease reports whether fn gets a lease only to return it.
-func (s *summaries) forwardsLease(fn *ssa.Function) bool {
-	results := fn.Signature.Results()
-	if results.Len() != 2 || typeName(results.At(0).Type()) != leaseType || !isError(results.At(1).Type()) {
-		return false
-	}
-	found := false
-	for ret := range instructions[*ssa.Return](fn) {
-		lease := ret.Results[0]
-		if _, zero := lease.(*ssa.Const); zero && !isNil(ret.Results[1]) {
-			continue
-		}
-		result, ok := lease.(*ssa.Extract)
-		if !ok {
-			return false
-		}
-		get, ok := result.Tuple.(*ssa.Call)
-		if !ok || slices.ContainsFunc(*result.Referrers(), func(use ssa.Instruction) bool {
-			_, returns := use.(*ssa.Return)
-			return !returns
-		}) {
-			return false
-		}
-		if sum, _ := s.ofCall(get.Common()); !sum.Leases {
-			return false
-		}
-		found = true
-	}
-	return found
 }

@@ -8,6 +8,9 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// A term that names an instruction stands for its latest result. So when a loop
+// comes round, all that was said in terms of its instructions must go.
+
 // forgetResultsOf forgets the values made in blocks that are about to run again.
 func (s *state) forgetResultsOf(again func(*ssa.BasicBlock) bool) {
 	old := func(t term) bool { return blockOf(t) != nil && again(blockOf(t)) }
@@ -22,6 +25,8 @@ func (s *state) forgetResultsOf(again func(*ssa.BasicBlock) bool) {
 			}
 		}
 	}
+	// A deferred closure from this round can no longer be run, since its variables are
+	// forgotten. If it captured a lease, it is trusted to end it.
 	s.deferred = slices.DeleteFunc(s.deferred, func(call invocation) bool {
 		if !containsTerm(call.fn, old) {
 			return false
@@ -48,12 +53,4 @@ func isLastIteration(b, header *ssa.BasicBlock) bool {
 	}
 	last, ok := test.Y.(*ssa.BinOp)
 	return ok && last.Op == token.SUB
-}
-
-// blockOf returns the block that computes t, if t is the result of an instruction.
-func blockOf(t term) *ssa.BasicBlock {
-	if instr, ok := t.(ssa.Instruction); ok {
-		return instr.Block()
-	}
-	return nil
 }

@@ -27,12 +27,14 @@ type objectHistory struct {
 	fieldPut     fieldPut    // the call that Put one of its fields, if the field still has that value
 }
 
+// A releaseSite is a call that gave the object back. The zero value means none has.
 type releaseSite struct {
 	call     ssa.CallInstruction
 	how      release
 	deferred bool // by a defer statement, or inside a function that one runs
 }
 
+// A cell is what an address is known to hold.
 type cell struct {
 	value term
 	store ssa.Instruction // the store that put a reference here, if it may be to blame
@@ -53,10 +55,12 @@ func newState() *state {
 	return &state{values: map[ssa.Value]term{}, memory: map[term]cell{}, conditions: map[term]bool{}}
 }
 
+// clone returns a copy that shares nothing changeable with s.
 func (s *state) clone() *state {
 	return &state{s.objectHistory, maps.Clone(s.values), maps.Clone(s.memory), maps.Clone(s.conditions), slices.Clone(s.deferred)}
 }
 
+// eval returns the term for v.
 func (s *state) eval(v ssa.Value) term {
 	if c, ok := v.(*ssa.Const); ok {
 		return constantTerm(c)
@@ -79,7 +83,7 @@ func (s *state) isGivenBack(r ref) bool {
 }
 
 // refIn returns a reference that t is, or that this function put inside t.
-// Of several, it prefers one to the storage, which is gone whenever any is.
+// Of several, it prefers one to the storage, which is given back whenever any is.
 func (s *state) refIn(t term) (found ref, ok bool) {
 	if r, ok := refOf(t); ok {
 		return r, true
@@ -96,6 +100,8 @@ func (s *state) refIn(t term) (found ref, ok bool) {
 // cellsReachableFrom returns the addresses of the known cells that t leads to.
 func (s *state) cellsReachableFrom(t term) []term {
 	var found []term
+	// found has each cell once, and todo the values whose cells are yet to be added,
+	// so a cycle in memory ends the search.
 	for todo := []term{t}; len(todo) > 0; todo = todo[1:] {
 		for addr, c := range s.memory {
 			if isReachedFrom(addr, todo[0]) && !slices.Contains(found, addr) {
@@ -105,42 +111,6 @@ func (s *state) cellsReachableFrom(t term) []term {
 		}
 	}
 	return found
-}
-
-// forget drops all knowledge that is expressed in terms that match.
-func (s *state) forget(match func(term) bool) {
-	stale := func(t term) bool { return containsTerm(t, match) }
-	maps.DeleteFunc(s.values, func(_ ssa.Value, t term) bool { return stale(t) })
-	for addr, c := range s.memory {
-		if stale(c.value) {
-			c = cell{value: s.constantIfKnown(c.value)}
-			s.memory[addr] = c
-		}
-		if stale(addr) || stale(c.value) {
-			delete(s.memory, addr)
-		}
-	}
-	maps.DeleteFunc(s.conditions, func(t term, _ bool) bool { return stale(t) })
-	if stale(s.fieldAddress) {
-		s.fieldAddress = nil
-	}
-}
-
-// forgetStorage stops following the object's storage, which it has let go of.
-func (s *state) forgetStorage() {
-	s.forget(func(t term) bool {
-		r, ok := t.(ref)
-		return ok && r.storage
-	})
-}
-
-// forgetMemoryAt drops what is known of the memory at addr and behind it.
-func (s *state) forgetMemoryAt(addr term) {
-	maps.DeleteFunc(s.memory, func(at term, _ cell) bool { return isReachedFrom(at, addr) })
-	s.forget(func(t term) bool {
-		old, ok := t.(loaded)
-		return ok && isReachedFrom(old.from, addr)
-	})
 }
 
 // holdsObject reports whether anything still refers to the object.
@@ -158,48 +128,4 @@ func (s *state) holdsObject() bool {
 	return s.fieldAddress != nil || s.hasOpenBatch() || slices.ContainsFunc(s.deferred, func(call invocation) bool {
 		return slices.ContainsFunc(call.args, isRef)
 	})
-}
-
-// agreesOnObject reports whether two states agree on everything about the object.
-func (s *state) agreesOnObject(other *state) bool {
-	return s.objectHistory == other.objectHistory &&
-		slices.EqualFunc(s.deferred, other.deferred, invocation.equal) &&
-		s.refsAlsoIn(other) && other.refsAlsoIn(s)
-}
-
-func (s *state) refsAlsoIn(other *state) bool {
-	for v, t := range s.values {
-		if isRef(t) && other.values[v] != t {
-			return false
-		}
-	}
-	for addr, c := range s.memory {
-		if isRef(c.value) && other.memory[addr] != c {
-			return false
-		}
-	}
-	return true
-}
-
-// merge keeps in s what also holds in other, and reports whether s changed.
-func (s *state) merge(other *state) (changed bool) {
-	for addr, c := range s.memory {
-		theirs, ok := other.memory[addr]
-		if theirs == c {
-			continue
-		}
-		if common := s.constantIfKnown(c.value); ok && common == other.constantIfKnown(theirs.value) {
-			s.memory[addr] = cell{value: common}
-		} else {
-			delete(s.memory, addr)
-		}
-		changed = changed || s.memory[addr] != c
-	}
-	size := len(s.values) + len(s.conditions)
-	maps.DeleteFunc(s.values, func(v ssa.Value, t term) bool { return other.values[v] != t })
-	maps.DeleteFunc(s.conditions, func(t term, holds bool) bool {
-		theirs, ok := other.conditions[t]
-		return !ok || theirs != holds
-	})
-	return changed || len(s.values)+len(s.conditions) < size
 }

@@ -7,6 +7,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file executes single instructions, and hands the larger kinds to other files.
+
 // step executes one instruction, and returns the states that follow: none if
 // the path ends, as it does at its first finding.
 func (w *walker) step(s *state, instr ssa.Instruction) []*state {
@@ -76,7 +78,7 @@ func isStringConversion(conversion *ssa.Convert) bool {
 	return hasUnderlying[*types.Slice](conversion.X.Type()) || hasUnderlying[*types.Slice](conversion.Type())
 }
 
-// checkUse reports a use of t if it is gone, and returns whether all is well.
+// checkUse reports a use of t if it has been given back, and returns whether the path goes on.
 func (w *walker) checkUse(s *state, at positioned, t term) bool {
 	r, ok := refOf(t)
 	if ok && r.distance != holder && s.isGivenBack(r) {
@@ -142,6 +144,7 @@ func (w *walker) compute(s *state, v ssa.Value) term {
 	return nil
 }
 
+// slice returns the term for a slice expression, or nil if nothing is known of it.
 func (s *state) slice(v *ssa.Slice) term {
 	t := s.eval(v.X)
 	r, ok := refOf(t)

@@ -45,9 +45,9 @@ const (
 // summaries finds the summary of any function that the package calls.
 type summaries struct {
 	pass     *analysis.Pass
-	bodies   map[*types.Func]*ssa.Function
-	inferred map[*types.Func]summary
-	reused   map[*types.Var]bool
+	bodies   map[*types.Func]*ssa.Function // of the package's own functions
+	inferred map[*types.Func]summary       // every answer so far, whatever its source
+	reused   map[*types.Var]bool           // the package's reused fields; nil until they are found
 }
 
 // summarize infers and exports the summaries of a package's functions.

@@ -45,21 +45,24 @@ type ref struct {
 	storage  bool // with the storage that the object keeps, not with the object itself
 }
 
+// A distance says how directly a ref shares the memory. The order matters: from
+// wrapper on, the value has memory of its own, and only points to the object.
 type distance uint8
 
 const (
-	whole   distance = iota
-	part             // a subslice or an inner pointer
-	wrapper          // a reader over it, or a slice of such references: using one uses it
-	holder           // a struct that has it in a field, and may never look
+	whole   distance = iota // the object or its storage itself
+	part                    // a subslice or an inner pointer
+	wrapper                 // a reader over it, or a slice of such references: using one uses it
+	holder                  // a struct that has it in a field, and may never look
 )
 
+// The two refs from which all others are derived.
 var (
 	object  = ref{}
 	storage = ref{storage: true}
 )
 
-// atLeast returns r at no less a distance than shape.
+// atLeast returns r, moved out to the given distance if it is nearer.
 func (r ref) atLeast(distance distance) ref {
 	r.distance = max(r.distance, distance)
 	return r
@@ -136,6 +139,7 @@ func containsTerm(t term, match func(term) bool) bool {
 	return match(t) || containsTerm(x, match) || containsTerm(y, match)
 }
 
+// constantTerm returns the term for a constant.
 func constantTerm(c *ssa.Const) term {
 	if c.Value == nil {
 		return nilTerm

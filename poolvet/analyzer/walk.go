@@ -8,12 +8,22 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// The walk executes a function on terms. It starts with a state that follows no
-// object, and forks a state for each value that might be given back. Where
-// paths meet, states that treat their object alike are merged, and keep the
-// facts that they share. So "if pooled { Put(b) }" is remembered at a later
-// "if !pooled", while unrelated branches do not multiply the states. This is
-// the property simulation of Das, Lerner and Seigle's ESP (PLDI 2002).
+// The walk executes a function on terms. It keeps these invariants:
+//
+//   - A state follows at most one object, and never changes to another. The walk
+//     starts with a state that follows none, and forks it at each value that might
+//     be given back (follow.go).
+//   - What a state knows is true of every path that it stands for. Code that
+//     cannot keep a piece of knowledge true must drop it (forget.go).
+//   - Where paths meet, two states are merged only if they agree on everything
+//     about the object, and they keep only the conditions that they share
+//     (merge.go). So "if pooled { Put(b) }" is remembered at a later "if !pooled",
+//     while unrelated branches do not multiply the states.
+//   - A function that takes a state may change it. Whoever needs the old one
+//     clones it first. A function that returns states returns those that go on:
+//     none if the path has ended, as it does at its first finding.
+//
+// This is the property simulation of Das, Lerner and Seigle's ESP (PLDI 2002).
 
 // Paths beyond these limits go unchecked.
 const (
@@ -22,13 +32,14 @@ const (
 	maxDepth           = 4       // function literals entered at once
 )
 
+// A walker checks one function, with the function literals that it runs.
 type walker struct {
 	*summaries
 	findings *findings
-	pooled   []types.Type // of the values that the function gives back
-	stack    []*ssa.Function
-	steps    int
-	inDefer  bool
+	pooled   []types.Type    // of the values that are worth following
+	stack    []*ssa.Function // the function, then the literals being run, innermost last
+	steps    int             // instructions executed so far, over all states
+	inDefer  bool            // a deferred call is running
 }
 
 // An exit is a state at a return statement.
@@ -54,77 +65,19 @@ func walk(fn *ssa.Function, summaries *summaries, findings *findings) {
 	}
 }
 
-// findPooledTypes lists the types that an object may have on its way to a release.
-func (w *walker) findPooledTypes(fn *ssa.Function) {
-	add := func(t types.Type) {
-		if !w.isPooled(t) && (isReference(t) || typeName(t) == leaseType) {
-			w.pooled = append(w.pooled, t)
-		}
-	}
-	funcs := withLiterals(fn)
-	for call := range instructions[ssa.CallInstruction](funcs...) {
-		sum, args := w.ofCall(call.Common())
-		if sum.PutsField != "" {
-			add(args[sum.FieldOf].Type())
-		}
-		switch {
-		case sum.Fills != 0 && hasLeases(args[sum.Fills].Type()):
-			if slice, ok := args[sum.Fills].Type().Underlying().(*types.Slice); ok {
-				add(slice.Elem())
-			}
-		case sum.Leases:
-			add(call.Common().Signature().Results().At(0).Type())
-		case sum.Release == putMany:
-			if slice, ok := args[sum.Released].Type().Underlying().(*types.Slice); ok {
-				add(slice.Elem())
-			}
-		case sum.Release != noRelease:
-			add(args[sum.Released].Type())
-			add(withoutConversions(args[sum.Released]).Type())
-		}
-	}
-	if len(w.pooled) == 0 {
-		return
-	}
-	for instr := range instructions[ssa.Instruction](funcs...) {
-		if v, ok := instr.(ssa.Value); ok && conversionOperand(v) != nil && w.isPooled(v.Type()) {
-			add(conversionOperand(v).Type())
-			add(withoutConversions(v).Type())
-		}
-	}
-}
-
-func (w *walker) isPooled(t types.Type) bool {
-	return slices.ContainsFunc(w.pooled, func(pooled types.Type) bool { return types.Identical(t, pooled) })
-}
-
-// forkToFollow returns a fork of s that takes v for the object, if v is a new value
-// that might be given back.
-func (w *walker) forkToFollow(s *state, v ssa.Value) []*state {
-	if s.origin != nil || conversionOperand(v) != nil || !w.isPooled(v.Type()) {
-		return nil
-	}
-	t := s.eval(v)
-	_, isLoad := t.(loaded)
-	_, isField := v.(*ssa.FieldAddr)
-	if isNull, _ := s.truthOf(equal{t, nilTerm}); isNull || t != v && !isLoad && !isField {
-		return nil
-	}
-	fork := s.clone()
-	fork.origin, fork.values[v] = v, object
-	if isLoad {
-		fork.memory[parent(t)] = cell{value: object}
-	} else if isField {
-		fork.fieldAddress = t
-	}
-	return []*state{fork}
-}
-
-// run executes fn from the given states until nothing changes.
+// run executes fn from the given states until nothing changes, and returns the
+// states at its return statements.
 func (w *walker) run(fn *ssa.Function, states []*state) (exits []exit) {
 	w.stack = append(w.stack, fn)
 	defer func() { w.stack = w.stack[:len(w.stack)-1] }()
 
+	// arrived holds the states that have come to the start of each block, no two of
+	// which agree on the object. pending holds those that the block has not yet run
+	// in their present form. A state in arrived changes only by losing knowledge, and
+	// is then pending again, so loops come to rest. The block runs on a clone.
+	//
+	// The lowest block goes first. That tends to let branches merge before the code
+	// after them runs, which saves steps.
 	arrived := make([][]*state, len(fn.Blocks))
 	pending := make([][]*state, len(fn.Blocks))
 	pending[0] = states
@@ -152,27 +105,10 @@ func (w *walker) run(fn *ssa.Function, states []*state) (exits []exit) {
 	return exits
 }
 
-// addOrMerge adds s to a set of states, and returns the member that is new or has
-// changed, if any.
-func addOrMerge(set *[]*state, s *state) *state {
-	variants := 0
-	for _, member := range *set {
-		if member.agreesOnObject(s) {
-			return ifElse(member.merge(s), member, nil)
-		}
-		if member.origin == s.origin {
-			variants++
-		}
-	}
-	if variants == maxStatesPerObject {
-		return nil
-	}
-	*set = append(*set, s)
-	return s
-}
-
+// runBlock executes a block from s, and returns the states at its end.
 func (w *walker) runBlock(block *ssa.BasicBlock, s *state) []*state {
 	states := []*state{s}
+	// Every member of states has run all the instructions before instr, and no other.
 	for _, instr := range block.Instrs {
 		var next []*state
 		for _, s := range states {
@@ -209,6 +145,8 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 	}
 
 	to := from.Succs[n]
+	// All phis are evaluated before any is assigned, since one may read another. A
+	// value that the next block cannot name is dropped, or it would keep states apart.
 	phis := map[ssa.Value]term{}
 	for _, instr := range to.Instrs {
 		if phi, ok := instr.(*ssa.Phi); ok {
@@ -220,7 +158,7 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		return b != nil && b.Parent() == to.Parent() && (b == to || !b.Dominates(to))
 	})
 	maps.Copy(s.values, phis)
-	if to.Dominates(from) {
+	if to.Dominates(from) { // a loop comes round
 		if s.released.call != nil && isLastIteration(s.released.call.Block(), to) {
 			return nil
 		}

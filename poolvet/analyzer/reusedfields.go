@@ -159,27 +159,6 @@ func growsFrom(v ssa.Value, field *types.Var, seen map[ssa.Value]bool) bool {
 	})
 }
 
-// assignsThrough reports whether a function, or a literal in it, assigns to *pointer.
-func assignsThrough(pointer ssa.Value) bool {
-	if pointer.Referrers() == nil {
-		return false
-	}
-	return slices.ContainsFunc(*pointer.Referrers(), func(instr ssa.Instruction) bool {
-		switch instr := instr.(type) {
-		case *ssa.Store:
-			return instr.Addr == pointer
-		case *ssa.MakeClosure:
-			return assignsThrough(instr.Fn.(*ssa.Function).FreeVars[slices.Index(instr.Bindings, pointer)])
-		}
-		return false
-	})
-}
-
-func isAlloc(v any) bool {
-	_, ok := v.(*ssa.Alloc)
-	return ok
-}
-
 // isMade reports whether v is the result of make, which for a constant size is
 // a slice of a new array.
 func isMade(v ssa.Value) bool {

@@ -7,6 +7,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file infers whether a function, such as putBuf(b), counts as a Put.
+
 // inferRelease returns how a function gives back its parameter. It must do so on
 // every path but those that drop the object for its size or for being nil. Any
 // other condition, such as a reference count, may leave the caller the owner.

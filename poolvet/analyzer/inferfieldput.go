@@ -9,11 +9,7 @@ import (
 
 // A method such as Close may Put a field of its receiver and leave the field as
 // it is. One call is correct, and a second Puts the same object again. This
-// file finds such functions, and the second calls.
-//
-// The walk follows the struct that has the field, since the caller usually
-// cannot name the field itself. Anything that might give the field a new value
-// between the two calls makes the second call innocent.
+// file finds such functions, and fieldput.go the second calls.
 
 // A fieldPath names the fields that lead from a struct to a value, outermost first.
 type fieldPath []string
@@ -90,6 +86,8 @@ func (s *summaries) mayChange(pointer ssa.Value, path fieldPath, seen map[ssa.Va
 		return false
 	}
 	seen[pointer] = true
+	// path is what remains to be selected from pointer. Once it is empty, pointer is
+	// the address of the field, and only a load of it is harmless.
 	return slices.ContainsFunc(*pointer.Referrers(), func(use ssa.Instruction) bool {
 		switch use := use.(type) {
 		case *ssa.BinOp, *ssa.DebugRef:
@@ -113,34 +111,4 @@ func (s *summaries) mayChange(pointer ssa.Value, path fieldPath, seen map[ssa.Va
 		}
 		return true
 	})
-}
-
-// A fieldPut is a call that Put a field of the object and left it there.
-type fieldPut struct {
-	site  releaseSite
-	field string
-}
-
-// checkFieldPut executes what a call means for the object's fields. It reports a
-// second Put of one, and returns whether all is well.
-func (w *walker) checkFieldPut(s *state, call invocation, sum summary) bool {
-	if sum.PutsField != "" && call.args[sum.FieldOf] == object {
-		this := fieldPut{releaseSite{call.instr, put, w.inDefer}, sum.PutsField}
-		if s.fieldPut.field == this.field {
-			w.findings.fieldPutTwice(s.fieldPut.site, this.site)
-			return false
-		}
-		s.fieldPut = this
-		return true
-	}
-	if s.fieldPut.field != "" && (s.leadsToObject(call.fn) || slices.ContainsFunc(call.args, s.leadsToObject)) {
-		s.fieldPut = fieldPut{}
-	}
-	return true
-}
-
-// leadsToObject reports whether code that has t can write to the object.
-func (s *state) leadsToObject(t term) bool {
-	return t != nil && (isRef(t) || isReachedFrom(s.fieldAddress, t) ||
-		slices.ContainsFunc(s.cellsReachableFrom(t), func(addr term) bool { return isRef(s.memory[addr].value) }))
 }
