@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -10,23 +11,8 @@ import (
 	"testing"
 )
 
-const program = `package user
-
-import "github.com/percore/percore/bytepool"
-
-func Greeting() []byte {
-	buf := bytepool.NewBuffer()
-	defer buf.Release()
-	buf.WriteString("hello")
-	return buf.Bytes()
-}
-
-func Copy() string {
-	buf := bytepool.NewBuffer()
-	defer buf.Release()
-	return buf.String()
-}
-`
+//go:embed testdata/user.go
+var program string
 
 const finding = "user.go:9:2: a view of buf is returned, but the deferred Release at line 7 gives it back"
 
@@ -61,6 +47,23 @@ func TestCommand(t *testing.T) {
 				t.Errorf("got %q, want only %q", out, finding)
 			}
 		})
+	}
+}
+
+// TestManual keeps the manual's example the same as the one that TestCommand runs.
+func TestManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/misuse.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := strings.Split(string(manual), "```go")[1:]
+	if len(blocks) == 0 || !strings.Contains(string(manual), finding) {
+		t.Errorf("the manual lacks the example or its finding, %q", finding)
+	}
+	for _, block := range blocks {
+		if code, _, _ := strings.Cut(block, "```"); !strings.Contains(program, code) {
+			t.Errorf("this block is not in testdata/user.go:%s", code)
+		}
 	}
 }
 
