@@ -44,7 +44,7 @@ func (w *walker) call(s *state, call invocation) []*state {
 		return w.runLiteral(s, call, body)
 	}
 	fn, args := callee(call.instr.Common())
-	sum := w.of(fn)
+	sum, _ := w.ofCall(call.instr.Common())
 	if endsProgramOrTest(fn) {
 		return nil
 	}

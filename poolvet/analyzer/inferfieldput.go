@@ -35,11 +35,59 @@ func (s *summaries) inferFieldPut(param *ssa.Parameter) string {
 			prefix, ok := pathFrom(param, v)
 			return ok && len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
 		}
-		if alwaysReaches(param.Parent(), putIn[name], leadsToField) && !s.mayChange(param, path, map[ssa.Value]bool{}) {
+		// A failed write is no guard, unless the first call left a mark that makes it fail.
+		maySkip := func(b *ssa.BasicBlock) bool {
+			return testsSizeOrNil(b, leadsToField) || testsWriteError(b) && !s.maySetFlag(param.Parent(), map[*ssa.Function]bool{})
+		}
+		if alwaysReaches(param.Parent(), putIn[name], maySkip) && !s.mayChange(param, path, map[ssa.Value]bool{}) {
 			return name
 		}
 	}
 	return ""
+}
+
+// testsWriteError reports whether b branches on the error of a call that, by its
+// name, writes. Other errors, above all that of an inner Close, may be how a
+// function learns that it has run before.
+func testsWriteError(b *ssa.BasicBlock) bool {
+	test := testAtEnd(b)
+	if test == nil || !isNil(test.Y) || !isError(test.X.Type()) {
+		return false
+	}
+	err := test.X
+	if result, ok := err.(*ssa.Extract); ok {
+		err = result.Tuple
+	}
+	call, ok := err.(*ssa.Call)
+	if !ok {
+		return false
+	}
+	fn, _ := callee(call.Common())
+	return fn != nil && hasPrefix(strings.ToLower(fn.Name()), "flush", "write")
+}
+
+// maySetFlag reports whether fn, or a function of the package that it calls,
+// assigns to a field, closes a channel, or uses an atomic or a sync.Once.
+func (s *summaries) maySetFlag(fn *ssa.Function, seen map[*ssa.Function]bool) bool {
+	if fn == nil || seen[fn] {
+		return false
+	}
+	seen[fn] = true
+	for instr := range instructions[ssa.Instruction](withLiterals(fn)...) {
+		switch instr := instr.(type) {
+		case *ssa.Store:
+			if _, ok := instr.Addr.(*ssa.FieldAddr); ok {
+				return true
+			}
+		case ssa.CallInstruction:
+			next, _ := callee(instr.Common())
+			if builtinName(instr.Common()) == "close" || hasPrefix(qualifiedName(next), "sync/atomic.", "sync.Once.") ||
+				s.maySetFlag(s.bodies[next], seen) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // fieldPutBy returns the field of param that a call Puts, or nil.

@@ -24,15 +24,17 @@ func (s *summaries) inferRelease(param *ssa.Parameter) release {
 			how, releasing[call.Block()] = sum.Release, true
 		}
 	}
-	if how == noRelease || !alwaysReaches(param.Parent(), releasing, func(v ssa.Value) bool { return isParam(v, param) }) {
+	isObject := func(v ssa.Value) bool { return isParam(v, param) }
+	maySkip := func(b *ssa.BasicBlock) bool { return testsSizeOrNil(b, isObject) }
+	if how == noRelease || !alwaysReaches(param.Parent(), releasing, maySkip) {
 		return noRelease
 	}
 	return how
 }
 
 // alwaysReaches reports whether every path through fn comes to a releasing block,
-// panics, or turns away at a test of the object's size or of its being nil.
-func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObject func(ssa.Value) bool) bool {
+// panics, or turns away at the end of a block that maySkip accepts.
+func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, maySkip func(*ssa.BasicBlock) bool) bool {
 	canRelease := func(b *ssa.BasicBlock) bool {
 		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })
 	}
@@ -47,7 +49,7 @@ func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, isObjec
 		if releasing[b] {
 			continue
 		}
-		if slices.ContainsFunc(b.Succs, skipsRelease) && !testsSizeOrNil(b, isObject) {
+		if slices.ContainsFunc(b.Succs, skipsRelease) && !maySkip(b) {
 			return false
 		}
 		for _, next := range b.Succs {

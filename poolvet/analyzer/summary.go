@@ -24,6 +24,9 @@ type summary struct {
 	// It Puts this field of argument number FieldOf, and leaves the field as it is.
 	PutsField string
 	FieldOf   int
+
+	// Its first result is an interface, whose Close does the same to this field.
+	ResultClosePuts string
 }
 
 func (*summary) AFact() {}
@@ -100,7 +103,11 @@ func (s *summaries) of(fn *types.Func) summary {
 // ofCall returns the summary of a call's callee, and the arguments it counts.
 func (s *summaries) ofCall(call *ssa.CallCommon) (summary, []ssa.Value) {
 	fn, args := callee(call)
-	return s.of(fn), args
+	sum := s.of(fn)
+	if call.IsInvoke() && fn.Name() == "Close" {
+		sum.PutsField = s.fieldPutByClose(call.Value)
+	}
+	return sum, args
 }
 
 // infer works out the summary of a function from its body.
@@ -125,5 +132,6 @@ func (s *summaries) infer(fn *ssa.Function) (sum summary) {
 		}
 	}
 	sum.Leases = s.forwardsLease(fn)
+	sum.ResultClosePuts = s.inferResultClosePuts(fn)
 	return sum
 }

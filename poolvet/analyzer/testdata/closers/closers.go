@@ -45,7 +45,36 @@ func inFields(f *file) {
 	f.tail.Close() // want `^f.tail.Buf is put back twice`
 }
 
+func writeErrorIsNoGuard(w *stream.Writer) error {
+	defer w.Finish()
+	return w.Finish() // want `^w.buf is put back twice`
+}
+
+func behindInterface(out io.WriteCloser) error {
+	c, err := stream.Open(out)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return c.Close() // want `^c.buf is put back twice`
+}
+
 // The rest is correct.
+
+func guardedByError(w *stream.Writer, c *stream.Safe) {
+	defer w.CloseByInnerError()
+	w.CloseByInnerError()
+	defer c.Close()
+	c.Close()
+}
+
+func safeBehindInterface() {
+	a, b := stream.OpenSafe(), stream.OpenEither(nil)
+	defer a.Close()
+	a.Close()
+	defer b.Close()
+	b.Close()
+}
 
 func cleared(a, b, c *stream.Safe) {
 	defer a.CloseAndClear()

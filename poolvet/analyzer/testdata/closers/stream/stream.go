@@ -98,3 +98,56 @@ func (c *Safe) CloseOnce() { c.once.Do(func() { pool.Put(c.buf) }) }
 func (c *Safe) CloseOnceByMethod() { c.once.Do(c.put) }
 
 func (c *Safe) put() { pool.Put(c.buf) }
+
+func (w *Writer) writeAll() error {
+	_, err := w.buf.WriteTo(w.out)
+	return err
+}
+
+func (w *Writer) Finish() error {
+	if err := w.writeAll(); err != nil {
+		return err
+	}
+	pool.Put(w.buf)
+	return nil
+}
+
+func (w *Writer) CloseByInnerError() error {
+	if err := w.out.Close(); err != nil {
+		return err
+	}
+	pool.Put(w.buf)
+	return nil
+}
+
+func (c *Safe) flush() error {
+	if c.closed {
+		return io.ErrClosedPipe
+	}
+	return nil
+}
+
+func (c *Safe) Close() error {
+	if err := c.flush(); err != nil {
+		return err
+	}
+	c.closed = true
+	pool.Put(c.buf)
+	return nil
+}
+
+func Open(out io.WriteCloser) (io.Closer, error) {
+	if out == nil {
+		return nil, io.ErrClosedPipe
+	}
+	return NewWriter(out), nil
+}
+
+func OpenSafe() io.Closer { return &Safe{buf: pool.Get().(*bytes.Buffer)} }
+
+func OpenEither(out io.WriteCloser) io.Closer {
+	if out == nil {
+		return OpenSafe()
+	}
+	return NewWriter(out)
+}
