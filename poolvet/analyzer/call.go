@@ -8,6 +8,10 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file executes calls. A function literal is run. Any other callee is known
+// only by its summary, and may change whatever its arguments lead to.
+
+// invocation evaluates the operands of a call.
 func (s *state) invocation(instr ssa.CallInstruction) invocation {
 	call := invocation{instr: instr}
 	fn, args := callee(instr.Common())
@@ -28,52 +32,66 @@ func (s *state) setCallResult(call invocation, i int, t term) {
 }
 
 // call executes a call, direct or deferred.
+//
+// The order matters. A release comes before the check of the arguments, so that a
+// second Put is reported as one and not as a use. The results are set last, so
+// that forgetting what the callee may change does not drop them.
 func (w *walker) call(s *state, call invocation) []*state {
 	if name := builtinName(call.instr.Common()); name != "" {
 		return w.callBuiltin(s, call, name)
 	}
-	if body := literalOf(call.fn); w.canEnter(body) {
-		return w.enter(s, call, body)
+	if body := literalOf(call.fn); w.canRunLiteral(body) {
+		return w.runLiteral(s, call, body)
 	}
 	fn, args := callee(call.instr.Common())
-	sum := w.of(fn)
-	if abandonsPath(fn) {
+	sum, _ := w.ofCall(call.instr.Common())
+	if endsProgramOrTest(fn) {
 		return nil
 	}
-	if waits(call.instr.Common()) {
+	if looksLikeWait(call.instr.Common()) {
 		s.handoff = handoff{}
 	}
-	if sum.Release != noRelease && s.isGivenBack(call.args[sum.Released], sum.Release) {
-		w.noteHome(s, call.instr)
+	if name := qualifiedName(fn); (name == leaseValue || name == leaseDetach) && call.args[0] == object && s.released.call != nil {
+		w.findings.usedAfter(call.instr, object, s.released) // these two panic on a lease that has ended
+		return nil
+	}
+	if sum.Release != noRelease && s.releasesObject(call.args[sum.Released], sum.Release) {
+		w.excuseReleasedField(s, call.instr)
 		for i, arg := range call.args {
 			if i != sum.Released {
-				s.expose(arg)
+				s.forgetChangeableThrough(arg)
 			}
 		}
 		return w.release(s, call, sum)
 	}
 	if startsGoroutine(fn) {
-		return either(w.handOff(s, handoff{call.instr, started}, call.args...), []*state{s}, nil)
+		return ifElse(w.handOff(s, handoff{call.instr, handedToGoroutine}, call.args...), []*state{s}, nil)
+	}
+	if sum.Fills != 0 {
+		return w.fill(s, call, sum.Fills)
 	}
 	if !w.checkArguments(s, call, fn, args) {
 		return nil
 	}
 
+	if !w.checkFieldPut(s, call, sum) {
+		return nil
+	}
 	s.passLease(call, fn)
 	if fn == nil || fn.Pkg() == w.pass.Pkg {
-		s.exposeGlobals(w.bodies[fn])
+		s.forgetGlobalsUsedBy(w.bodies[fn])
 	}
 	if storesInReceiver(fn) {
 		s.store(element{of: call.args[0]}, call.args[len(args)-1], call.instr)
 		return []*state{s}
 	}
-	if isGetter(fn) && len(args) == 1 && call.args[0] != noError {
-		s.setCallResult(call, 0, measure{call.args[0], fn.Name()})
+	if isGetter(fn) && len(args) == 1 && call.args[0] != leaseSuccess {
+		s.setCallResult(call, 0, getterResult{call.args[0], fn.Name()})
 	}
 	w.checkCallbacks(s, call)
-	s.expose(call.fn)
+	s.forgetChangeableThrough(call.fn)
 	for _, arg := range call.args {
-		s.expose(arg)
+		s.forgetChangeableThrough(arg)
 	}
 	s.setView(call, sum)
 	if sum.Leases {
@@ -82,16 +100,14 @@ func (w *walker) call(s *state, call invocation) []*state {
 	return []*state{s}
 }
 
-// checkArguments reports an argument that is gone, and returns whether all is well.
+// checkArguments reports an argument that has been given back, and returns whether the path goes on.
 func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args []ssa.Value) bool {
+	// Passing a reference counts as using it, and so does passing it among variadic
+	// arguments, unless a format prints only its address.
 	for i, arg := range call.args {
-		if r, ok := arg.(ref); ok && r.shape >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
+		if r, ok := arg.(ref); ok && r.distance >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
 			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
 			continue
-		}
-		if arg == object && qualifiedName(fn) == leaseValue && s.released.call != nil {
-			w.findings.usedAfter(call.instr, object, s.released)
-			return false
 		}
 		if !w.checkUse(s, call.instr, arg) {
 			return false
@@ -106,88 +122,6 @@ func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args 
 		}
 	}
 	return true
-}
-
-// setView records a result that shares memory with an argument.
-func (s *state) setView(call invocation, sum summary) {
-	if sum.View == noView || call.instr.Value() == nil {
-		return
-	}
-	r, ok := refOf(call.args[sum.Viewed])
-	if !ok {
-		return
-	}
-	switch sum.View {
-	case partView:
-		r = r.as(part)
-	case wrapperView:
-		r = r.as(wrapper)
-	case holderView:
-		r = r.as(holder)
-	case contentsView:
-		if !r.contents && s.released.call != nil || !isReference(call.instr.Common().Signature().Results().At(0).Type()) {
-			return // new contents, or a copy
-		}
-		if r.shape < wrapper {
-			r = either(r.contents, r.as(part), contents)
-		}
-	}
-	if replacesElements(call.instr.Value()) && r.shape == wrapper {
-		return
-	}
-	s.setCallResult(call, 0, r)
-	if sum.SecondToo {
-		s.setCallResult(call, 1, r)
-	}
-}
-
-// replacesElements reports whether the function assigns to an element of slice.
-func replacesElements(slice ssa.Value) bool {
-	return slices.ContainsFunc(*slice.Referrers(), func(instr ssa.Instruction) bool {
-		addr, ok := instr.(*ssa.IndexAddr)
-		return ok && assignsThrough(addr)
-	})
-}
-
-func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
-	args := call.instr.Common().Args
-	if name == "cap" || name == "len" {
-		s.setCallResult(call, 0, measure{call.args[0], name})
-		return []*state{s}
-	}
-	for i, arg := range call.args {
-		if r, _ := refOf(arg); r.shape >= wrapper || name == "delete" && i == 1 {
-			continue // moved about or compared, not read
-		}
-		if !w.checkUse(s, call.instr, arg) {
-			return nil
-		}
-	}
-	switch name {
-	case "append":
-		r, ok := refOf(call.args[0])
-		if added, holds := s.reaches(call.args[1]); !ok && holds && added.shape >= wrapper {
-			// An element added is a reference. Bytes or values copied out of the object are not.
-			r, ok = added, true
-			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.shape < holder {
-				r.shape = wrapper
-			}
-		}
-		s.handOnLease(call.args[1])
-		if isVariadicList(args[1]) {
-			s.expose(call.args[1])
-		}
-		if ok {
-			s.setCallResult(call, 0, r)
-		}
-	case "delete", "clear":
-		s.removeElements(call.args[0])
-	case "String", "Slice", "SliceData", "StringData", "Add": // of package unsafe
-		if r, ok := refOf(call.args[0]); ok {
-			s.setCallResult(call, 0, r.as(part))
-		}
-	}
-	return []*state{s}
 }
 
 // isVariadicList reports whether v is the slice that gathers variadic arguments.

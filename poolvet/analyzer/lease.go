@@ -7,18 +7,22 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// A Lease, unlike other objects, must be given back. The walk holds the function to
+// that from a Get that succeeded until the lease is ended or handed on: returned,
+// stored, sent or passed to a call, after which others may end it.
+
 // takeLease returns s, which knows nothing of how a Get went, and a fork in
-// which it succeeded and the function owes the end of the lease.
+// which it succeeded and the function must end the lease.
 func (s *state) takeLease(call invocation) []*state {
 	get := call.instr.Value()
 	if get == nil || s.origin != nil {
 		return []*state{s}
 	}
 	fork := s.clone()
-	fork.origin, fork.owed = get, get
+	fork.origin, fork.openLease = get, get
 	fork.values[get] = object // keeps a lease that is assigned to _ in view
 	fork.setResult(get, 0, object)
-	fork.setResult(get, 1, noError)
+	fork.setResult(get, 1, leaseSuccess)
 	return []*state{s, fork}
 }
 
@@ -31,9 +35,9 @@ func (s *state) followsLease() bool {
 	return typeName(t) == leaseType
 }
 
-// onlyBorrowsLease reports whether a term is a function literal that takes the
+// usesLeaseWithoutEnding reports whether a term is a function literal that takes the
 // value of a lease and ends none.
-func (w *walker) onlyBorrowsLease(terms []term) bool {
+func (w *walker) usesLeaseWithoutEnding(terms []term) bool {
 	borrows := false
 	for _, t := range terms {
 		if body := literalOf(t); body != nil {
@@ -51,64 +55,33 @@ func (w *walker) onlyBorrowsLease(terms []term) bool {
 
 // handOnLease leaves the end of the lease to others if a term leads to it.
 func (s *state) handOnLease(terms ...term) {
-	if s.owed == nil {
+	if s.openLease == nil {
 		return
 	}
 	isLease := func(t term) bool {
 		r, ok := refOf(t)
-		return ok && !r.contents
+		return ok && !r.storage
 	}
 	for _, t := range terms {
-		if isLease(t) || slices.ContainsFunc(s.cellsBehind(t), func(addr term) bool { return isLease(s.memory[addr].value) }) {
-			s.owed = nil
+		if isLease(t) || slices.ContainsFunc(s.cellsReachableFrom(t), func(addr term) bool { return isLease(s.memory[addr].value) }) {
+			s.openLease = nil
 		}
 	}
 }
 
-// passLease executes what a call means for a lease that is owed.
+// passLease executes what a call means for a lease that is still open.
 func (s *state) passLease(call invocation, fn *types.Func) {
 	name := qualifiedName(fn)
 	if name != leaseValue {
 		s.handOnLease(call.fn)
 		s.handOnLease(call.args...)
 	}
-	if !slices.Contains(call.args, term(noError)) {
+	if !slices.Contains(call.args, term(leaseSuccess)) {
 		return
 	}
 	if hasPrefix(name, "errors.Is", "errors.As") {
-		s.setCallResult(call, call.instr.Common().Signature().Results().Len()-1, no)
+		s.setCallResult(call, call.instr.Common().Signature().Results().Len()-1, falseTerm)
 	} else if v := call.instr.Value(); v != nil && len(*v.Referrers()) > 0 {
-		s.owed = nil // the result may be how the function learns that Get failed
+		s.openLease = nil // the result may be how the function learns that Get failed
 	}
-}
-
-// forwardsLease reports whether fn gets a lease only to return it.
-func (s *summaries) forwardsLease(fn *ssa.Function) bool {
-	results := fn.Signature.Results()
-	if results.Len() != 2 || typeName(results.At(0).Type()) != leaseType || !isError(results.At(1).Type()) {
-		return false
-	}
-	found := false
-	for ret := range instructions[*ssa.Return](fn) {
-		lease := ret.Results[0]
-		if _, zero := lease.(*ssa.Const); zero && !isNil(ret.Results[1]) {
-			continue
-		}
-		result, ok := lease.(*ssa.Extract)
-		if !ok {
-			return false
-		}
-		get, ok := result.Tuple.(*ssa.Call)
-		if !ok || slices.ContainsFunc(*result.Referrers(), func(use ssa.Instruction) bool {
-			_, returns := use.(*ssa.Return)
-			return !returns
-		}) {
-			return false
-		}
-		if sum, _ := s.ofCall(get.Common()); !sum.Leases {
-			return false
-		}
-		found = true
-	}
-	return found
 }

@@ -10,6 +10,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// This file has the questions about SSA functions and values that the other files share.
+
 // sourceFuncs returns the package's functions, with the literals in variable
 // initializers, which buildssa leaves out.
 func sourceFuncs(pkg *buildssa.SSA) []*ssa.Function {
@@ -19,8 +21,8 @@ func sourceFuncs(pkg *buildssa.SSA) []*ssa.Function {
 // withLiterals returns fn and the function literals inside it, at any depth.
 func withLiterals(fn *ssa.Function) []*ssa.Function {
 	all := []*ssa.Function{fn}
-	for _, literal := range fn.AnonFuncs {
-		all = append(all, withLiterals(literal)...)
+	for _, inner := range fn.AnonFuncs {
+		all = append(all, withLiterals(inner)...)
 	}
 	return all
 }
@@ -57,25 +59,6 @@ func callee(call *ssa.CallCommon) (*types.Func, []ssa.Value) {
 	return nil, call.Args
 }
 
-// qualifiedName returns "path.Func" or "path.Type.Method", or "" for nil.
-func qualifiedName(fn *types.Func) string {
-	if fn == nil || fn.Pkg() == nil {
-		return ""
-	}
-	if recv := fn.Signature().Recv(); recv != nil {
-		return typeName(pointee(recv.Type())) + "." + fn.Name()
-	}
-	return fn.Pkg().Path() + "." + fn.Name()
-}
-
-// typeName returns "path.Type" for a named type, and otherwise "".
-func typeName(t types.Type) string {
-	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		return named.Obj().Pkg().Path() + "." + named.Obj().Name()
-	}
-	return ""
-}
-
 // builtinName returns the name of the built-in function called, or "".
 func builtinName(call *ssa.CallCommon) string {
 	if builtin, ok := call.Value.(*ssa.Builtin); ok {
@@ -84,8 +67,8 @@ func builtinName(call *ssa.CallCommon) string {
 	return ""
 }
 
-// converted returns the operand of a conversion that keeps its identity, or nil.
-func converted(v ssa.Value) ssa.Value {
+// conversionOperand returns the operand of a conversion that keeps its identity, or nil.
+func conversionOperand(v ssa.Value) ssa.Value {
 	switch v := v.(type) {
 	case *ssa.MakeInterface:
 		return v.X
@@ -107,10 +90,10 @@ func converted(v ssa.Value) ssa.Value {
 	return nil
 }
 
-// unconverted strips the conversions that keep a value's identity.
-func unconverted(v ssa.Value) ssa.Value {
-	for converted(v) != nil {
-		v = converted(v)
+// withoutConversions strips the conversions that keep a value's identity.
+func withoutConversions(v ssa.Value) ssa.Value {
+	for conversionOperand(v) != nil {
+		v = conversionOperand(v)
 	}
 	return v
 }
@@ -139,65 +122,13 @@ func isNil(v ssa.Value) bool {
 	return ok && c.IsNil()
 }
 
-// pointee returns what t points to, or t if it is no pointer.
-func pointee(t types.Type) types.Type {
-	if pointer, ok := t.Underlying().(*types.Pointer); ok {
-		return pointer.Elem()
-	}
-	return t
-}
-
-// is reports whether t's underlying type is a T.
-func is[T types.Type](t types.Type) bool {
-	_, ok := t.Underlying().(T)
-	return ok
-}
-
-// isReference reports whether copies of a value of type t share memory.
-func isReference(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Pointer, *types.Slice, *types.Map, *types.Chan, *types.Interface:
-		return true
-	}
-	return t == types.Typ[types.UnsafePointer]
-}
-
-func isError(t types.Type) bool {
-	return types.Identical(t, types.Universe.Lookup("error").Type())
-}
-
-// endsIn reports whether a block's last instruction is a T.
-func endsIn[T ssa.Instruction](b *ssa.BasicBlock) bool {
-	_, ok := b.Instrs[len(b.Instrs)-1].(T)
-	return ok
-}
-
-// reachableFrom returns the blocks that can run after b.
-func reachableFrom(b *ssa.BasicBlock) []*ssa.BasicBlock {
-	return reachableAvoiding(b, nil)
-}
-
-// reachableAvoiding returns the blocks that can run after b and before avoid.
-func reachableAvoiding(b, avoid *ssa.BasicBlock) []*ssa.BasicBlock {
-	seen := make([]bool, len(b.Parent().Blocks))
-	found := []*ssa.BasicBlock{b}
-	for i := 0; i < len(found); i++ {
-		for _, next := range found[i].Succs {
-			if next != avoid && !seen[next.Index] {
-				seen[next.Index] = true
-				found = append(found, next)
-			}
+// withoutUnsafeCasts strips the conversions of a pointer to and from unsafe.Pointer.
+func withoutUnsafeCasts(pointer ssa.Value) ssa.Value {
+	for {
+		cast, ok := pointer.(*ssa.Convert)
+		if !ok {
+			return pointer
 		}
+		pointer = cast.X
 	}
-	return found[1:]
-}
-
-// testAtEnd returns the comparison that a block branches on, or nil.
-func testAtEnd(b *ssa.BasicBlock) *ssa.BinOp {
-	branch, ok := b.Instrs[len(b.Instrs)-1].(*ssa.If)
-	if !ok {
-		return nil
-	}
-	test, _ := branch.Cond.(*ssa.BinOp)
-	return test
 }

@@ -7,10 +7,12 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// releases returns how a function gives back its parameter. It must do so on
+// This file infers whether a function, such as putBuf(b), counts as a Put.
+
+// inferRelease returns how a function gives back its parameter. It must do so on
 // every path but those that drop the object for its size or for being nil. Any
 // other condition, such as a reference count, may leave the caller the owner.
-func (s *summaries) releases(param *ssa.Parameter) release {
+func (s *summaries) inferRelease(param *ssa.Parameter) release {
 	how := noRelease
 	releasing := map[*ssa.BasicBlock]bool{}
 	for call := range instructions[ssa.CallInstruction](param.Parent()) {
@@ -22,35 +24,46 @@ func (s *summaries) releases(param *ssa.Parameter) release {
 			how, releasing[call.Block()] = sum.Release, true
 		}
 	}
-	if how == noRelease {
+	isObject := func(v ssa.Value) bool { return isParam(v, param) }
+	maySkip := func(b *ssa.BasicBlock) bool { return testsSizeOrNil(b, isObject) }
+	if how == noRelease || !alwaysReaches(param.Parent(), releasing, maySkip) {
 		return noRelease
 	}
+	return how
+}
 
-	leads := func(b *ssa.BasicBlock) bool {
+// alwaysReaches reports whether every path through fn comes to a releasing block,
+// panics, or turns away at the end of a block that maySkip accepts.
+func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, maySkip func(*ssa.BasicBlock) bool) bool {
+	canRelease := func(b *ssa.BasicBlock) bool {
 		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })
 	}
-	avoids := func(b *ssa.BasicBlock) bool { return !leads(b) && !endsIn[*ssa.Panic](b) }
-	before := []*ssa.BasicBlock{param.Parent().Blocks[0]}
+	skipsRelease := func(b *ssa.BasicBlock) bool { return !canRelease(b) && !endsIn[*ssa.Panic](b) }
+
+	// before holds the blocks that a path can enter before any release, and from
+	// which it can still get to one. A path gives up the release only by leaving
+	// this set, so those are the branches to examine.
+	before := []*ssa.BasicBlock{fn.Blocks[0]}
 	for i := 0; i < len(before); i++ {
 		b := before[i]
 		if releasing[b] {
 			continue
 		}
-		if slices.ContainsFunc(b.Succs, avoids) && !testsSizeOrNil(b, param) {
-			return noRelease
+		if slices.ContainsFunc(b.Succs, skipsRelease) && !maySkip(b) {
+			return false
 		}
 		for _, next := range b.Succs {
-			if leads(next) && !slices.Contains(before, next) {
+			if canRelease(next) && !slices.Contains(before, next) {
 				before = append(before, next)
 			}
 		}
 	}
-	return how
+	return true
 }
 
 // isParam reports whether giving back v is giving back param.
 func isParam(v ssa.Value, param *ssa.Parameter) bool {
-	v = unconverted(v)
+	v = withoutConversions(v)
 	if slice, ok := v.(*ssa.Slice); ok && keepsStart(slice) {
 		return isParam(slice.X, param)
 	}
@@ -58,7 +71,7 @@ func isParam(v ssa.Value, param *ssa.Parameter) bool {
 		return holdsParam(variable, param)
 	}
 	if variable, ok := v.(*ssa.Alloc); ok { // Put(&b)
-		return is[*types.Slice](param.Type()) && holdsParam(variable, param)
+		return hasUnderlying[*types.Slice](param.Type()) && holdsParam(variable, param)
 	}
 	return v == param
 }
@@ -84,9 +97,9 @@ func holdsParam(variable *ssa.Alloc, param *ssa.Parameter) bool {
 	return found
 }
 
-// testsSizeOrNil reports whether b branches on a capacity, or on param's length
+// testsSizeOrNil reports whether b branches on a capacity, or on the object's length
 // or being nil.
-func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
+func testsSizeOrNil(b *ssa.BasicBlock, isObject func(ssa.Value) bool) bool {
 	test := testAtEnd(b)
 	if test == nil {
 		return false
@@ -101,7 +114,7 @@ func testsSizeOrNil(b *ssa.BasicBlock, param *ssa.Parameter) bool {
 		if fn != nil {
 			name = fn.Name()
 		}
-		return name == "cap" || name == "Cap" || (name == "len" || name == "Len") && len(args) == 1 && isParam(args[0], param)
+		return name == "cap" || name == "Cap" || (name == "len" || name == "Len") && len(args) == 1 && isObject(args[0])
 	}
-	return isSize(test.X) || isSize(test.Y) || isNil(test.Y) && isParam(test.X, param)
+	return isSize(test.X) || isSize(test.Y) || isNil(test.Y) && isObject(test.X)
 }
