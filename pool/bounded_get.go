@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/internal/proc"
-	"github.com/percore/percore/internal/tick"
 )
 
 // Get lends an idle object, or a new one if fewer than Max are alive. Otherwise
@@ -200,7 +200,7 @@ func (b *Bounded[T]) await(r *request[T]) error {
 		b.unlockAndWake()
 		return r.outcome()
 	}
-	r.prepareToSleep(tick.InBubble(start))
+	r.prepareToSleep(bubble.Inside(start))
 	if !r.waited {
 		r.waited = true
 		b.waits++

@@ -3,8 +3,8 @@ package cache
 import (
 	"time"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/internal/proc"
-	"github.com/percore/percore/internal/tick"
 )
 
 // A shard's gate lets a tick or Clear, on any goroutine, reach a stack that its
@@ -80,7 +80,7 @@ func (k *core[T]) warmedUp(s *shard[T]) bool {
 //go:norace
 func (c *Cache[T]) reopen(k *core[T], s *shard[T]) {
 	// A bubble's timer dies with it, and only the slow path would make another.
-	mayOpen := k.IdleTimeout == 0 || !tick.InBubble(time.Now())
+	mayOpen := k.IdleTimeout == 0 || !bubble.Inside(time.Now())
 	s.shelf.Lock()
 	id := proc.Pin()
 	if c.shardOf(id) == s && !s.isOpen() { // the goroutine may have moved, or been overtaken

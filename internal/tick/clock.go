@@ -7,6 +7,7 @@ import (
 	"time"
 	"weak"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/internal/race"
 )
 
@@ -48,7 +49,7 @@ func (s *Schedule) wakeByClock() {
 //go:norace
 func (s *Schedule) startTimer() {
 	c, state := s.clock, uint32(armed)
-	if InBubble(time.Now()) {
+	if bubble.Inside(time.Now()) {
 		state = armedInBubble
 	}
 	a := alarm{schedule: s.self, round: c.round}
@@ -86,7 +87,3 @@ func (a alarm) ring() {
 		}
 	}
 }
-
-// InBubble reports whether now, a result of time.Now, comes from the clock of a
-// testing/synctest bubble, the only one without a monotonic reading.
-func InBubble(now time.Time) bool { return now == now.Round(0) } //nolint:staticcheck // Equal ignores the reading

@@ -11,6 +11,7 @@ import (
 	"unsafe"
 	"weak"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/internal/race"
 )
 
@@ -69,7 +70,7 @@ func (s *Schedule) Wake() {
 // that may have died with its bubble.
 func (s *Schedule) Revive() {
 	race.Disable()
-	if s.state.Load() == armedInBubble && !InBubble(time.Now()) {
+	if s.state.Load() == armedInBubble && !bubble.Inside(time.Now()) {
 		s.wakeSlow()
 	}
 	race.Enable()
