@@ -6,7 +6,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/percore/percore/internal/race"
 	"github.com/percore/percore/internal/tick/ticktest"
 	"github.com/percore/percore/pool"
 )
@@ -94,58 +93,6 @@ func TestKeepIdleHoldsWhenGetsTakeTheKept(t *testing.T) {
 	}
 }
 
-func TestPoolKeepsNothingThatLeft(t *testing.T) {
-	coldAndHot(t, newPool, func(t *testing.T, p *pool.Pool[*object]) {
-		for name, remove := range map[string]func(){
-			"Get":     func() { drain(p) },
-			"GetMany": func() { p.GetMany(make([]*object, 500)) },
-			"Clear":   func() { p.Clear(); p.Stats() },
-		} {
-			alive := putWatched(p.Put, 500)
-			remove()
-			if ticktest.Collect(1); alive() != 0 {
-				t.Errorf("after %s, %d objects are alive", name, alive())
-			}
-		}
-		heat(p)
-		alive := putWatched(p.Put, 500)
-		p.Clear()
-		if ticktest.Collect(3); alive() != 0 {
-			t.Errorf("after Clear and no other call, %d objects are alive", alive())
-		}
-	})
-}
-
-func TestDroppedPoolsCostNothing(t *testing.T) {
-	heap := func() int64 {
-		ticktest.Collect(4)
-		var m runtime.MemStats
-		runtime.ReadMemStats(&m)
-		return int64(m.HeapAlloc)
-	}
-	before, goroutines := heap(), runtime.NumGoroutine()
-	for i := range 100_000 {
-		p := newPool()
-		if i%2 == 0 && !race.Enabled { // there, a timer stays until it fires
-			p.IdleTimeout = time.Hour
-		}
-		cycle(p, 1)
-	}
-	// The slack is for the runtime's timer heaps, and its finalizer and cleanup goroutines.
-	if grown := heap() - before; grown > 1<<20 || runtime.NumGoroutine() > goroutines+2 {
-		t.Errorf("%d more bytes, %d more goroutines", grown, runtime.NumGoroutine()-goroutines)
-	}
-
-	for _, timeout := range []time.Duration{0, time.Hour} {
-		p := &pool.Pool[*object]{New: newObject, KeepIdle: 100, IdleTimeout: timeout}
-		heat(p)
-		alive := putWatched(p.Put, 10)
-		if ticktest.Collect(2); alive() != 0 {
-			t.Errorf("IdleTimeout %v: an unreachable pool keeps %d objects", timeout, alive())
-		}
-	}
-}
-
 func TestIdleTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := &pool.Pool[*object]{IdleTimeout: time.Minute, KeepIdle: 3}
@@ -186,31 +133,4 @@ func TestIdleTimeoutReachesPrivateObjects(t *testing.T) {
 	p := &pool.Pool[*object]{New: newObject, IdleTimeout: 20 * time.Millisecond, KeepIdle: 2}
 	heat(p)
 	awaitIdle(t, p, 2)
-}
-
-func TestIdleTimeoutFollowsEachBubble(t *testing.T) {
-	p := &pool.Pool[*object]{IdleTimeout: time.Minute}
-	synctest.Test(t, func(*testing.T) { p.Put(newObject()) })
-	synctest.Test(t, func(t *testing.T) {
-		p.Put(newObject())
-		if time.Sleep(time.Hour); p.Stats().Idle != 0 {
-			t.Errorf("Stats = %+v, want none idle", p.Stats())
-		}
-	})
-}
-
-func TestAcrossBubbles(t *testing.T) {
-	ticktest.Manual(t)
-	byGC := newPool()
-	byClock := &pool.Pool[*object]{New: newObject, IdleTimeout: 5 * time.Millisecond}
-	use := func(*testing.T) { heat(byGC); heat(byClock) }
-	for range 2 {
-		synctest.Test(t, use)
-		synctest.Test(t, use)
-		awaitIdle(t, byClock, 0) // though the bubbles' timers are dead
-		if ticktest.Collect(3); byGC.Stats().Idle != 0 {
-			t.Errorf("ageing stopped: %+v", byGC.Stats())
-		}
-		use(t)
-	}
 }

@@ -293,3 +293,7 @@ func boundedProcs(t *testing.T, n int) {
 	old := runtime.GOMAXPROCS(n)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
 }
+
+func boundedNew(context.Context) (*boundedObject, error) { return new(boundedObject), nil }
+
+func boundedIgnoreLeak(time.Duration, string) {}

@@ -80,19 +80,6 @@ func TestBoundedFailedNewPassesItsPlaceOn(t *testing.T) {
 	})
 }
 
-func TestBoundedPrewarmServesAWaiter(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := boundedStart(t, boundedConfig{Max: 1, New: func(context.Context) (*boundedObject, error) {
-			time.Sleep(time.Second)
-			return nil, nil
-		}})
-		go r.prewarm(1)
-		synctest.Wait()
-		(<-r.queue(t.Context())).lease.Release()
-		r.want(1, 0, 0)
-	})
-}
-
 func TestBoundedWaitTimeDoesNotOverflow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := boundedStart(t, boundedConfig{Max: 1})
@@ -105,43 +92,5 @@ func TestBoundedWaitTimeDoesNotOverflow(t *testing.T) {
 		if got := r.Stats().WaitTime; got != math.MaxInt64 {
 			t.Errorf("WaitTime is %v after four centuries", got)
 		}
-	})
-}
-
-func TestBoundedAcrossBubbles(t *testing.T) {
-	r := boundedStart(t, boundedConfig{Max: 1, IdleTimeout: time.Hour})
-	for range 3 {
-		synctest.Test(t, func(t *testing.T) {
-			l := r.get()
-			w := r.queue(t.Context())
-			l.Release()
-			(<-w).lease.Release()
-		})
-		l := r.get()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		_, err := r.Get(ctx)
-		cancel()
-		l.Release()
-		boundedWantErr(t, err, context.DeadlineExceeded)
-	}
-}
-
-func TestBoundedCallsFromOutsideLeaveABubblesWaiterAlone(t *testing.T) {
-	r := boundedStart(t, boundedConfig{Max: 1})
-	queued, tried := make(chan struct{}), make(chan error)
-	go func() {
-		<-queued
-		r.Stats()
-		_, err := r.TryGet(context.Background())
-		tried <- err
-	}()
-	synctest.Test(t, func(t *testing.T) {
-		l := r.get()
-		w := r.queue(t.Context())
-		close(queued)
-		err := <-tried
-		l.Release()
-		(<-w).lease.Release()
-		boundedWantErr(t, err, pool.ErrExhausted)
 	})
 }

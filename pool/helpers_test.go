@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"weak"
 
+	"github.com/percore/percore/internal/cache"
 	"github.com/percore/percore/internal/tick/ticktest"
 	"github.com/percore/percore/pool"
 )
@@ -103,4 +105,25 @@ func checkPanics(t *testing.T, want string, f func()) {
 		}
 	}()
 	f()
+}
+
+// scaled is n, or less in the builds that are many times slower.
+func scaled(n int) int {
+	if cache.Instrumented || testing.Short() {
+		return n / 20
+	}
+	return n
+}
+
+// meanwhile calls f over and over until the returned function is called.
+func meanwhile(f func()) (stop func()) {
+	var done atomic.Bool
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for !done.Load() {
+			f()
+			runtime.Gosched()
+		}
+	})
+	return func() { done.Store(true); wg.Wait() }
 }

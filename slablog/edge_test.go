@@ -1,8 +1,10 @@
 package slablog_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"math"
@@ -118,4 +120,30 @@ level=INFO msg=m a=1 f.g.h.x.n=0
 level=INFO msg=m a=1 f.g.h.y.n=0
 level=INFO msg=m a=1 f.g.h.n=0
 `)
+}
+
+func TestLongChain(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f format) {
+		var got, want bytes.Buffer
+		w := newWriter(t, &got, slabwriter.Config{})
+		for _, h := range []slog.Handler{f.ours(w, timeless()), f.slogs(&want, &timeless().HandlerOptions)} {
+			logger := slog.New(h)
+			for i := range 1000 {
+				if logger = logger.With("link", i); i%3 == 0 {
+					logger = logger.WithGroup("g")
+				}
+			}
+			logger.Info("large", "a", 1)
+			slog.New(h).With("b", 2).Info("small")
+		}
+		must(t, w.Flush())
+		sameLines(t, "output", got.String(), want.String())
+	})
+}
+
+func TestEmptyGroupName(t *testing.T) {
+	h := slablog.NewJSONHandler(newWriter(t, io.Discard, slabwriter.Config{}), nil)
+	if h.WithGroup("") != slog.Handler(h) {
+		t.Error("an empty name made a new handler")
+	}
 }

@@ -94,3 +94,9 @@ func output(t *testing.T, log func(*slabwriter.Writer)) string {
 	must(t, w.Close())
 	return out.String()
 }
+
+func panicOf(f func()) (value any) {
+	defer func() { value = recover() }()
+	f()
+	return nil
+}

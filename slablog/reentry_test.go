@@ -1,6 +1,7 @@
 package slablog_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -158,4 +159,30 @@ func TestPanicThatRecoverReportsAsNil(t *testing.T) {
 		slog.New(slablog.NewJSONHandler(w, timeless())).Info("m", "err", errorHook(func() { panic(nothing) }), "n", 1)
 	})
 	sameLines(t, "output", got, `{"level":"INFO","msg":"m","err":"!PANIC: <nil>","n":1}`+"\n")
+}
+
+func TestPanicsLeaveHandlerUsable(t *testing.T) {
+	var out bytes.Buffer
+	w := newWriter(t, &out, slabwriter.Config{})
+	var opts slablog.Options
+	opts.ReplaceAttr = func(groups []string, a slog.Attr) slog.Attr {
+		if a.Key == "bad" {
+			panic("in ReplaceAttr")
+		}
+		return withoutTime(groups, a)
+	}
+	logger := slog.New(slablog.NewTextHandler(w, &opts)).WithGroup("g").With("a", 1)
+	for _, call := range []func(string, ...any){logger.Info, func(_ string, args ...any) { logger.With(args...) }} {
+		if got := panicOf(func() { call("lost", "b", 2, "bad", 3) }); got != "in ReplaceAttr" {
+			t.Errorf("panic: %v", got)
+		}
+		logger.Info("fine")
+	}
+	// slog turns this panic into a value with a stack trace, which no two handlers share.
+	logger.With("v", valuer(func() slog.Value { panic("in LogValue") })).Info("kept", "c", 4)
+	must(t, w.Flush())
+	const want = "level=INFO msg=fine g.a=1\nlevel=INFO msg=fine g.a=1\n" + `level=INFO msg=kept g.a=1 g.v="LogValue panicked`
+	if got := out.String(); !strings.HasPrefix(got, want) || !strings.HasSuffix(got, "\" g.c=4\n") {
+		t.Errorf("got %s", got)
+	}
 }

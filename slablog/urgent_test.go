@@ -113,3 +113,31 @@ func TestStalledRecordStaysOffStderr(t *testing.T) {
 		}), "")
 	})
 }
+
+func TestUrgentLevel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		w := newWriter(t, &out, slabwriter.Config{FlushInterval: time.Hour})
+		wantLowest := func(logger *slog.Logger, level slog.Level) {
+			t.Helper()
+			out.Reset()
+			logger.Log(t.Context(), level-1, "queued")
+			synctest.Wait()
+			if out.Len() > 0 {
+				t.Errorf("%v was flushed", level-1)
+			}
+			logger.Log(t.Context(), level, "urgent")
+			if got := out.String(); !strings.Contains(got, "queued") || !strings.Contains(got, "urgent") {
+				t.Errorf("after %v the destination has %q", level, got)
+			}
+		}
+		wantLowest(slog.New(slablog.NewJSONHandler(w, nil)), slog.LevelError)
+
+		var level slog.LevelVar
+		logger := slog.New(slablog.NewTextHandler(w, &slablog.Options{UrgentLevel: &level})).WithGroup("g").With("a", 1)
+		for _, l := range []slog.Level{slog.LevelWarn, slog.LevelError + 4} {
+			level.Set(l)
+			wantLowest(logger, l)
+		}
+	})
+}

@@ -287,3 +287,50 @@ func setProcs(t *testing.T, n int) {
 	old := runtime.GOMAXPROCS(n)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
 }
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// eventually waits in real time, for tests that cannot run in a bubble.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// splitNotices returns the records in data, and the sum of its notices.
+func splitNotices(data []byte) (kept []byte, noticed uint64) {
+	for line := range bytes.Lines(data) {
+		var n uint64
+		if !bytes.HasPrefix(line, []byte("dropped")) {
+			kept = append(kept, line...)
+		} else if _, err := fmt.Sscanf(string(line), "dropped %d\n", &n); err == nil {
+			noticed += n
+		}
+	}
+	return kept, noticed
+}
+
+// cutAt returns a sink that takes so many bytes, and then fails until heal.
+func cutAt(t *testing.T, n int) (dst *sink, heal func()) {
+	dst, heal = broken(t)
+	later := dst.onWrite
+	dst.onWrite = func(call int, p []byte) (int, error) {
+		if call == 0 {
+			return n, errDisk
+		}
+		return later(call, p)
+	}
+	return dst, heal
+}
+
+// fillUp writes records until a Writer in drop mode sheds one.
+func fillUp(t *testing.T, w *slabwriter.Writer) {
+	for dropped := w.Stats().Dropped; w.Stats().Dropped == dropped; {
+		write(t, w, record(0))
+	}
+}

@@ -2,7 +2,6 @@ package slabwriter_test
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -10,15 +9,6 @@ import (
 
 	"github.com/percore/percore/slabwriter"
 )
-
-// inEachOutage runs test in a bubble, once for each way to be down.
-func inEachOutage(t *testing.T, test func(t *testing.T, r *remote, cause error)) {
-	for cause, newRemote := range outages {
-		t.Run(cause.Error(), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { test(t, newRemote(t), cause) })
-		})
-	}
-}
 
 func TestOutageLosesNothingWhileThereIsRoom(t *testing.T) {
 	inEachOutage(t, func(t *testing.T, r *remote, cause error) {
@@ -212,152 +202,6 @@ func TestSetDestinationRescuesRecordsFromAnOutage(t *testing.T) {
 	})
 }
 
-func TestOwnedCallThatPanicsFailsAtOnce(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := &remote{t: t, onWrite: func(_ int, p []byte) (int, error) {
-			if slices.Equal(p, record(2)) {
-				panic(errDisk)
-			}
-			return len(p), nil
-		}}
-		w := own(t, r.open, slabwriter.Config{MaxWrite: 1, DropNotice: notice})
-		writeRecords(t, w, 0, 5)
-		wantTakes(t, 0, func() { wantErr(t, w.Close(), errDisk) })
-		r.want(slices.Concat(notice(records(0, 2), 1), records(3, 5)))
-		wantEqual(t, "connections", len(r.sinks()), 2)
-		wantCounts(t, w, 4, 0, 1)
-	})
-}
-
-var errTooBig = errors.New("call is too big")
-
-// picky returns a remote that refuses calls above a limit, and takes at most
-// piece bytes of the others.
-func picky(t *testing.T, limit, piece int) *remote {
-	return &remote{t: t, onWrite: func(_ int, p []byte) (int, error) {
-		if len(p) > limit {
-			return 0, errTooBig
-		}
-		return min(len(p), piece), nil
-	}}
-}
-
-func TestRefusedCallIsSplit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := picky(t, 1000, 1000)
-		w := own(t, r.open, slabwriter.Config{})
-		writeRecords(t, w, 0, 30_000) // more than MaxBytes
-		wantErr(t, w.Close(), nil)
-		r.want(records(0, 30_000))
-		r.wantAllClosed()
-	})
-}
-
-func TestBadRecordsDoNotBlockTheRest(t *testing.T) {
-	for name, c := range map[string]struct {
-		run, size, piece int
-		pause            time.Duration
-	}{
-		"one":                       {run: 1, size: 1001, piece: 1000},
-		"several":                   {run: 5, size: 1001, piece: 1000},
-		"in slabs of their own":     {run: 3, size: 1 << 20, piece: 1000},
-		"in a trickle":              {run: 2, size: 1001, piece: 1000, pause: 3 * time.Second},
-		"the next is taken in bits": {run: 1, size: 1001, piece: 70},
-	} {
-		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				r := picky(t, 1000, c.piece)
-				w := own(t, r.open, slabwriter.Config{DropNotice: notice})
-				writeRecords(t, w, 0, 10)
-				for range c.run {
-					write(t, w, sized(1, 0, c.size))
-					advance(c.pause)
-				}
-				writeRecords(t, w, 10, 20)
-				advance(time.Minute)
-				wantCounts(t, w, 20, 0, uint64(c.run))
-				err := w.Close()
-				wantErr(t, err, errTooBig)
-				inspect(t, err)
-				// The loss is known only when the next record has been taken.
-				r.want(slices.Concat(notice(records(0, 11), uint64(c.run)), records(11, 20)))
-			})
-		})
-	}
-}
-
-func TestBadRecordInFrontOfADropNotice(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := picky(t, 1000, 1000)
-		w := own(t, r.open, slabwriter.Config{MaxBytes: 64 << 10, DropWhenFull: true, DropNotice: notice})
-		write(t, w, sized(1, 0, 1001))
-		writeRecords(t, w, 0, 4)
-		wantErr(t, <-startWrite(w, make([]byte, 128<<10)), slabwriter.ErrTooLarge)
-		writeRecords(t, w, 4, 7)
-		wantErr(t, w.Close(), errTooBig)
-		r.want(slices.Concat(notice(record(0), 1), notice(records(1, 4), 1), records(4, 7)))
-	})
-}
-
-// The call that hangs has only the notice that goes in front of the long record.
-func TestAbandonedNoticeLeavesAnOversizeRecordQueued(t *testing.T) {
-	for _, switches := range []bool{false, true} {
-		synctest.Test(t, func(t *testing.T) {
-			r := &remote{t: t, onWrite: func(connection int, p []byte) (int, error) {
-				if time.Sleep(time.Second); connection == 0 {
-					return 0, errDisk
-				}
-				time.Sleep(time.Minute)
-				return len(p), nil
-			}}
-			w := own(t, r.open, tenRecords(slabwriter.Config{MaxWrite: 1, RetryFor: -1, DropNotice: notice}))
-			huge, next := sized(0, 1, 5000), &sink{t: t}
-			write(t, w, record(0))
-			result := startWrite(w, huge)
-			advance(3 * time.Second)
-			if switches {
-				wantErr(t, w.SetDestination(next), slabwriter.ErrStalled)
-				wantErr(t, <-result, nil)
-				next.want(append(notice(nil, 1), huge...))
-				wantCounts(t, w, 1, 0, 1)
-			} else {
-				wantErr(t, w.Close(), slabwriter.ErrStalled)
-				wantErr(t, <-result, slabwriter.ErrClosed)
-				wantCounts(t, w, 0, 0, 1)
-			}
-			advance(time.Hour)
-		})
-	}
-}
-
-func TestRefusedLastRecordIsKeptUntilClose(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := picky(t, 1000, 1000)
-		w := own(t, r.open, slabwriter.Config{})
-		write(t, w, record(0))
-		write(t, w, sized(0, 1, 1001))
-		advance(time.Minute)
-		wantEqual(t, "queued bytes", w.Stats().QueuedBytes, 1001)
-		wantErr(t, w.Close(), errTooBig)
-		wantCounts(t, w, 1, 0, 1)
-	})
-}
-
-func TestRefusedNoticeDoesNotBlockRecords(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := picky(t, 1000, 1000)
-		w := own(t, r.open, tenRecords(slabwriter.Config{
-			DropWhenFull: true,
-			DropNotice:   func(dst []byte, _ uint64) []byte { return append(dst, make([]byte, 1001)...) },
-		}))
-		wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
-		writeRecords(t, w, 0, 10)
-		advance(time.Minute)
-		r.want(records(0, 10))
-		wantErr(t, w.Close(), nil)
-	})
-}
-
 func TestLastTryIsMadeAfterAStalledFlush(t *testing.T) {
 	for _, last := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Close, (*slabwriter.Writer).Reopen} {
 		inEachOutage(t, func(t *testing.T, r *remote, _ error) {
@@ -372,37 +216,4 @@ func TestLastTryIsMadeAfterAStalledFlush(t *testing.T) {
 			r.want(record(0))
 		})
 	}
-}
-
-// The next record proves the refused ones bad only if it is taken right afterwards.
-func TestRefusalsBeforeAFailedOpenCondemnNoRecord(t *testing.T) {
-	for refusals := range 20 {
-		synctest.Test(t, func(t *testing.T) {
-			r := refusing(t)
-			r.onOpen = func(_ context.Context, n int) error {
-				if n != refusals {
-					return nil
-				}
-				r.heal()
-				return errUnreachable
-			}
-			w := own(t, r.open, slabwriter.Config{})
-			writeRecords(t, w, 0, 8)
-			wantErr(t, w.Shutdown(t.Context()), nil)
-			r.want(records(0, 8))
-		})
-	}
-}
-
-// The Writer closes that destination, so no later Flush can save what it held.
-func TestFailedFlushOfAnOwnedBufferIsALoss(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := &remote{t: t, onFlush: func() error { return errDisk }}
-		var hooks observer
-		w := own(t, r.open, hooks.watch(slabwriter.Config{}))
-		wantErr(t, <-startWrite(w.Urgent(), record(0)), errDisk)
-		wantErr(t, w.Close(), errDisk)
-		hooks.wantOneOutage(t, errDisk, 0)
-		r.wantAllClosed()
-	})
 }

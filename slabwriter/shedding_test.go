@@ -1,8 +1,6 @@
 package slabwriter_test
 
 import (
-	"bytes"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -79,52 +77,6 @@ func TestDropModeDeliversAsMuchAsBlockingMode(t *testing.T) {
 	}
 }
 
-// splitNotices returns the records in data, and the sum of its notices.
-func splitNotices(data []byte) (kept []byte, noticed uint64) {
-	for line := range bytes.Lines(data) {
-		var n uint64
-		if !bytes.HasPrefix(line, []byte("dropped")) {
-			kept = append(kept, line...)
-		} else if _, err := fmt.Sscanf(string(line), "dropped %d\n", &n); err == nil {
-			noticed += n
-		}
-	}
-	return kept, noticed
-}
-
-func TestNoticesCostNoCalls(t *testing.T) {
-	overload := func(dropNotice func([]byte, uint64) []byte) (stats slabwriter.Stats) {
-		synctest.Test(t, func(t *testing.T) {
-			dst := slow(t, 10*time.Millisecond+time.Microsecond)
-			w := open(t, dst, slabwriter.Config{MaxBytes: 1 << 20, DropWhenFull: true, DropNotice: dropNotice})
-			p := record(0)
-			for range 300 { // 55 MB/s
-				for range 275 {
-					write(t, w, p)
-				}
-				advance(time.Millisecond)
-			}
-			stats = w.Stats()
-			// A Flush waits for the eight slabs that are queued, and not for later notices.
-			flushed := start(w.Flush)
-			for range 100 {
-				fillUp(t, w)
-				advance(time.Millisecond)
-			}
-			wantEqual(t, "the Flush has returned", len(flushed), 1)
-			wantErr(t, w.Close(), nil)
-			if _, noticed := splitNotices(dst.bytes()); dropNotice != nil {
-				wantEqual(t, "noticed", noticed, w.Stats().Dropped)
-			}
-		})
-		return stats
-	}
-	plain, noticed := overload(nil), overload(notice)
-	if plain.Dropped == 0 || noticed.Written < plain.Written*98/100 {
-		t.Errorf("without notices: %+v\nwith them: %+v", plain, noticed)
-	}
-}
-
 func TestStressEveryShedRecordIsCountedOnce(t *testing.T) {
 	setProcs(t, 16)
 	for _, cfg := range []slabwriter.Config{{DropWhenFull: true}, {DropWhenFull: true, Unordered: true}, {BlockTimeout: 1}} {
@@ -151,5 +103,29 @@ func TestStressEveryShedRecordIsCountedOnce(t *testing.T) {
 		arrived := uint64(len(parse(t, kept)))
 		wantCounts(t, w, arrived, accepted.Load()-arrived, 0)
 		wantEqual(t, "noticed", noticed, accepted.Load()-arrived)
+	}
+}
+
+func TestDropWhenFullShedsTheNewest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst, release := hung(t)
+		w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true}))
+		wantTakes(t, 0, func() { writeRecords(t, w, 0, 100) })
+		release()
+		wantErr(t, w.Close(), nil)
+		dst.want(records(0, 10))
+		wantCounts(t, w, 10, 90, 0)
+	})
+}
+
+func TestOutputGetsATurnOnOneProcessor(t *testing.T) {
+	setProcs(t, 1)
+	w := open(t, io.Discard, slabwriter.Config{MaxBytes: 256 << 10, DropWhenFull: true})
+	p := record(0)
+	for range 50_000 {
+		write(t, w, p)
+	}
+	if s := w.Stats(); s.Dropped > s.Records/4 {
+		t.Errorf("a destination that costs nothing lost %d of %d records", s.Dropped, s.Records)
 	}
 }

@@ -249,6 +249,16 @@ func TestStressCountersOnlyGrow(t *testing.T) {
 	wantCounts(t, w, total-s.Dropped-s.Failed, s.Dropped, s.Failed)
 }
 
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+// Slabs of these sizes have 1, 2 and 16 counters, so some processors commit to
+// their own while others share it. One lost commit would stall the Close.
+func TestStressOwnAndSharedCommits(t *testing.T) {
+	const goroutines, each = 16, 2000
+	for _, slabSize := range []int{4 << 10, 64 << 10, 512 << 10} {
+		for _, procs := range []int{2, 64} {
+			setProcs(t, procs)
+			dst := &sink{t: t}
+			w := open(t, dst, slabwriter.Config{SlabSize: slabSize, FlushInterval: 50 * time.Microsecond, StallTimeout: time.Minute})
+			wantAllDelivered(t, w, dst, goroutines, each, func(i int) int { return 12 + i%40 })
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package slabwriter_test
 
 import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -86,19 +90,6 @@ func TestSetDestinationAbandonsAHungSync(t *testing.T) {
 	})
 }
 
-// cutAt returns a sink that takes so many bytes, and then fails until heal.
-func cutAt(t *testing.T, n int) (dst *sink, heal func()) {
-	dst, heal = broken(t)
-	later := dst.onWrite
-	dst.onWrite = func(call int, p []byte) (int, error) {
-		if call == 0 {
-			return n, errDisk
-		}
-		return later(call, p)
-	}
-	return dst, heal
-}
-
 func TestNewDestinationGetsNoPartOfARecord(t *testing.T) {
 	for _, retryFor := range []time.Duration{time.Second, time.Hour} {
 		synctest.Test(t, func(t *testing.T) {
@@ -156,4 +147,101 @@ func TestSyncWorksAgainAfterASwitch(t *testing.T) {
 		wantErr(t, w.Sync(), nil)
 		advance(time.Hour)
 	})
+}
+
+func TestFailoverFromOnErrorLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		old, _ := cutAt(t, 50)
+		next, switched := &sink{t: t}, make(chan error)
+		var w *slabwriter.Writer
+		w = open(t, old, slabwriter.Config{OnError: func(error) {
+			time.Sleep(300 * time.Millisecond)
+			calls := len(old.writes())
+			var err error
+			wantTakes(t, 0, func() { err = w.SetDestination(next) })
+			wantEqual(t, "further tries", len(old.writes())-calls, 1)
+			switched <- err
+		}})
+		for i := range 1000 {
+			write(t, w, record(i))
+			time.Sleep(time.Millisecond)
+		}
+		wantErr(t, <-switched, errDisk)
+		wantErr(t, w.Close(), nil)
+		next.want(records(0, 1000))
+	})
+}
+
+// A Flush that has used up StallTimeout on retries has not shown that calls hang.
+func TestFailoverAfterAStalledFlushLosesNothing(t *testing.T) {
+	for _, pause := range []time.Duration{0, 30 * time.Millisecond, 60 * time.Millisecond, 90 * time.Millisecond, 120 * time.Millisecond} {
+		synctest.Test(t, func(t *testing.T) {
+			old := &sink{t: t, onWrite: func(int, []byte) (int, error) { time.Sleep(50 * time.Millisecond); return 0, errDisk }}
+			next := &sink{t: t}
+			w := open(t, old, slabwriter.Config{RetryFor: time.Hour})
+			writeRecords(t, w, 0, 100)
+			wantErr(t, w.Flush(), slabwriter.ErrStalled)
+			advance(pause) // to meet the output in a call, and between two
+			wantErr(t, w.SetDestination(next), errDisk)
+			wantErr(t, w.Close(), nil)
+			next.want(records(0, 100))
+		})
+	}
+}
+
+func TestSwitchToTheSameFailingDestinationKeepsOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst, heal := cutAt(t, 250)
+		dst.onFlush = func() error { time.Sleep(time.Millisecond); return nil }
+		w := open(t, dst, slabwriter.Config{})
+		writeRecords(t, w, 0, 5)
+		flushed := start(w.Flush)
+		first, second := start(func() error { return w.SetDestination(dst) }), start(func() error { return w.SetDestination(dst) })
+		wantErr(t, <-first, errDisk)
+		wantErr(t, <-second, errDisk)
+		heal()
+		wantErr(t, <-flushed, nil)
+		dst.want(records(0, 5))
+		wantCounts(t, w, 5, 0, 0)
+	})
+}
+
+func TestSyncErrorOfTheOldDestinationGoesToTheNextSync(t *testing.T) {
+	for syncErr, want := range map[error]error{
+		errDisk:                              errDisk,
+		fmt.Errorf("sync: %w", os.ErrClosed): nil,
+		errors.Join(os.ErrClosed, errDisk):   errDisk,
+	} {
+		for _, next := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Sync, (*slabwriter.Writer).Close} {
+			w := open(t, &sink{t: t, onSync: func() error { return syncErr }}, slabwriter.Config{})
+			write(t, w, record(0))
+			wantErr(t, w.SetDestination(io.Discard), nil)
+			wantErr(t, w.Flush(), nil)
+			wantErr(t, next(w), want)
+			wantErr(t, next(w), nil)
+		}
+	}
+}
+
+// A file reports a failed write-back to one fsync only.
+func TestLateSyncErrorOfAnOwnedDestinationGoesToTheNextSync(t *testing.T) {
+	for _, call := range []func(*slabwriter.Writer) error{(*slabwriter.Writer).Sync, (*slabwriter.Writer).Reopen} {
+		synctest.Test(t, func(t *testing.T) {
+			var failed bool
+			r := &remote{t: t, onSync: func() error {
+				if failed {
+					return nil
+				}
+				failed = true
+				time.Sleep(10 * time.Second)
+				return errDisk
+			}}
+			w := own(t, r.open, slabwriter.Config{})
+			write(t, w, record(0))
+			wantErr(t, call(w), slabwriter.ErrStalled)
+			advance(time.Minute)
+			wantErr(t, w.Sync(), errDisk)
+			wantErr(t, w.Sync(), nil)
+		})
+	}
 }

@@ -3,6 +3,8 @@ package slabwriter_test
 import (
 	"bytes"
 	"fmt"
+	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,13 +19,6 @@ func wantUrgent(t *testing.T, w *slabwriter.Writer, p []byte, wait time.Duration
 	wantErr(t, err, want)
 	wantEqual(t, "count", n, wantN)
 	wantEqual(t, "time taken", time.Since(began), wait)
-}
-
-// fillUp writes records until a Writer in drop mode sheds one.
-func fillUp(t *testing.T, w *slabwriter.Writer) {
-	for dropped := w.Stats().Dropped; w.Stats().Dropped == dropped; {
-		write(t, w, record(0))
-	}
 }
 
 func TestUrgentTimeoutLimitsTheWaitOnASlowDestination(t *testing.T) {
@@ -178,28 +173,57 @@ func TestNegativeUrgentTimeoutNeverWaits(t *testing.T) {
 	})
 }
 
-func TestStatsCountWaitsForRoom(t *testing.T) {
+func TestUrgentIsAWriteAndAFlush(t *testing.T) {
+	setProcs(t, 8)
+	for _, unordered := range []bool{false, true} {
+		dst := &sink{t: t}
+		w := open(t, dst, slabwriter.Config{FlushInterval: time.Hour, Unordered: unordered})
+		for round := range 20 {
+			var wg sync.WaitGroup
+			for g := range 8 {
+				wg.Go(func() { write(t, w, sized(1+g, round, recordSize)) })
+			}
+			wg.Wait()
+			write(t, w.Urgent(), record(round))
+			got := parse(t, dst.bytes())
+			wantEqual(t, "records", len(got), 9*(round+1))
+			wantEqual(t, "last record", got[len(got)-1], id{0, round})
+			wantEqual(t, "flushed", strings.HasSuffix(dst.methods(), "Write Flush"), true)
+		}
+	}
+}
+
+func TestUrgentWaitsForRoomInEveryMode(t *testing.T) {
+	for _, cfg := range []slabwriter.Config{{}, {DropWhenFull: true}, {BlockTimeout: time.Millisecond}} {
+		synctest.Test(t, func(t *testing.T) {
+			dst, release := hung(t)
+			w := open(t, dst, tenRecords(cfg))
+			writeRecords(t, w, 0, 10)
+			result := startWrite(w.Urgent(), record(10))
+			advance(4 * time.Second)
+			wantBlocked(t, result)
+			release()
+			wantErr(t, <-result, nil)
+			dst.want(records(0, 11))
+		})
+	}
+}
+
+func TestUrgentGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dst, release := hung(t)
-		w := open(t, dst, tenRecords(slabwriter.Config{BlockTimeout: 3 * time.Second}))
-		want := func(waiting int, waited time.Duration) {
-			t.Helper()
-			wantEqual(t, "Waiting", w.Stats().Waiting, waiting)
-			wantEqual(t, "WaitTime", w.Stats().WaitTime, waited)
-		}
-		writeRecords(t, w, 0, 10)
-		start(w.Flush) // it waits, but not for room
-		want(0, 0)
-		startWrite(w, record(10))
-		advance(time.Second)
-		startWrite(w, record(11))
-		startWrite(w.Urgent(), record(12))
-		want(3, 0)
-		advance(2 * time.Second)
-		want(2, 3*time.Second) // the first has been shed
+		w := open(t, dst, tenRecords(slabwriter.Config{}))
+		writeRecords(t, w, 0, 9)
+		wantTakes(t, 5*time.Second, func() {
+			for i, want := range []int{recordSize, 0, 0} { // only the first finds room
+				n, err := w.Urgent().Write(record(9 + i))
+				wantErr(t, err, slabwriter.ErrStalled)
+				wantEqual(t, "n", n, want)
+			}
+		})
 		release()
 		synctest.Wait()
-		want(0, 7*time.Second)
-		wantEqual(t, "Recovered", w.Stats().Recovered, 0)
+		dst.want(records(0, 10))
+		wantCounts(t, w, 10, 2, 0)
 	})
 }

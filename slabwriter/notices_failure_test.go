@@ -1,6 +1,7 @@
 package slabwriter_test
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -8,23 +9,58 @@ import (
 	"github.com/percore/percore/slabwriter"
 )
 
-// These tests are about notices that are still owed when the last record has gone.
-
-func TestCloseSendsEveryNoticeThatIsOwed(t *testing.T) {
-	for _, maxWrite := range []int{0, 1} {
+func TestNoticeOutlivesAFailure(t *testing.T) {
+	for _, taken := range []int{0, 3} {
 		synctest.Test(t, func(t *testing.T) {
-			dst := slow(t, time.Millisecond)
-			w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, MaxWrite: maxWrite, DropNotice: notice}))
-			tooLarge := make([]byte, 5000)
-			write(t, w, record(0))
-			wantErr(t, <-startWrite(w, tooLarge), slabwriter.ErrTooLarge)
-			start(w.Flush) // the first notice has its text now, and the record is in a call
-			wantErr(t, <-startWrite(w, tooLarge), slabwriter.ErrTooLarge)
-			wantErr(t, w.Close(), nil)
-			_, noticed := splitNotices(dst.bytes())
-			wantEqual(t, "noticed", noticed, 2)
+			dst, heal := cutAt(t, taken)
+			w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, DropNotice: notice}))
+			_, err := w.Write(make([]byte, 5000))
+			wantErr(t, err, slabwriter.ErrTooLarge)
+			advance(time.Minute)
+			heal()
+			write(t, w.Urgent(), record(0))
+			dst.want(append(notice(nil, 1), record(0)...))
+			wantCounts(t, w, 1, 1, 0)
 		})
 	}
+}
+
+func TestCutNoticeIsFinishedWhenItsRecordsFail(t *testing.T) {
+	for cut, want := range map[int][]byte{1: nil, len(notice(nil, 1)) + 1: record(0)} {
+		synctest.Test(t, func(t *testing.T) {
+			dst, heal := cutAt(t, cut)
+			old, _ := broken(t) // it keeps the notice from going out by itself
+			w := open(t, old, slabwriter.Config{MaxBytes: 8000, DropWhenFull: true, DropNotice: notice})
+			wantErr(t, <-startWrite(w, make([]byte, 9000)), slabwriter.ErrTooLarge)
+			advance(time.Minute)
+			writeRecords(t, w, 0, 2)
+			wantErr(t, w.SetDestination(dst), errDisk)
+			wantErr(t, w.Flush(), errDisk)
+			heal()
+			write(t, w, record(2))
+			wantErr(t, w.Close(), nil)
+			dst.want(slices.Concat(notice(nil, 1), want, record(2)))
+		})
+	}
+}
+
+func TestOwedNoticeFollowsTheFirstGoodCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dst := &sink{t: t, onWrite: func(call int, p []byte) (int, error) {
+			if call < 2 { // at the gap, and again with the next record
+				return 0, errDisk
+			}
+			return len(p), nil
+		}}
+		w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, DropNotice: notice, RetryFor: -1}))
+		wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
+		write(t, w, record(0))
+		advance(time.Minute)
+		write(t, w, record(1))
+		advance(time.Minute)
+		dst.want(append(notice(nil, 1), record(1)...))
+		wantCounts(t, w, 1, 1, 1)
+	})
 }
 
 func TestFlushOpensADestinationForTheNotice(t *testing.T) {
@@ -139,4 +175,35 @@ func TestDoubtAboutATornRecordsRestCostsNoNotice(t *testing.T) {
 		wantErr(t, w.Close(), nil)
 		dst.want(notice(record(0)[:1], 1))
 	})
+}
+
+// The call that hangs has only the notice that goes in front of the long record.
+func TestAbandonedNoticeLeavesAnOversizeRecordQueued(t *testing.T) {
+	for _, switches := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			r := &remote{t: t, onWrite: func(connection int, p []byte) (int, error) {
+				if time.Sleep(time.Second); connection == 0 {
+					return 0, errDisk
+				}
+				time.Sleep(time.Minute)
+				return len(p), nil
+			}}
+			w := own(t, r.open, tenRecords(slabwriter.Config{MaxWrite: 1, RetryFor: -1, DropNotice: notice}))
+			huge, next := sized(0, 1, 5000), &sink{t: t}
+			write(t, w, record(0))
+			result := startWrite(w, huge)
+			advance(3 * time.Second)
+			if switches {
+				wantErr(t, w.SetDestination(next), slabwriter.ErrStalled)
+				wantErr(t, <-result, nil)
+				next.want(append(notice(nil, 1), huge...))
+				wantCounts(t, w, 1, 0, 1)
+			} else {
+				wantErr(t, w.Close(), slabwriter.ErrStalled)
+				wantErr(t, <-result, slabwriter.ErrClosed)
+				wantCounts(t, w, 0, 0, 1)
+			}
+			advance(time.Hour)
+		})
+	}
 }

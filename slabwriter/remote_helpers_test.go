@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/percore/percore/slabwriter"
@@ -30,13 +31,6 @@ type remote struct {
 	openedAt    []time.Time
 	connections []*sink
 }
-
-type connection struct {
-	*sink
-	onClose func() error
-}
-
-func (c connection) Close() error { return c.control("Close", c.onClose) }
 
 func (r *remote) open(ctx context.Context) (io.WriteCloser, error) {
 	r.mu.Lock()
@@ -66,21 +60,6 @@ func (r *remote) open(ctx context.Context) (io.WriteCloser, error) {
 	r.connections = append(r.connections, s)
 	return connection{s, r.onClose}, nil
 }
-
-func unreachable(t *testing.T) *remote {
-	r := &remote{t: t}
-	r.unreachable.Store(true)
-	return r
-}
-
-func refusing(t *testing.T) *remote {
-	r := &remote{t: t}
-	r.refusing.Store(true)
-	return r
-}
-
-// outages are the two ways to be down, by the error that each gives.
-var outages = map[error]func(*testing.T) *remote{errUnreachable: unreachable, errDisk: refusing}
 
 func (r *remote) heal() {
 	r.unreachable.Store(false)
@@ -119,6 +98,50 @@ func (r *remote) wantAllClosed() {
 	}
 }
 
+type connection struct {
+	*sink
+	onClose func() error
+}
+
+func (c connection) Close() error { return c.control("Close", c.onClose) }
+
+func unreachable(t *testing.T) *remote {
+	r := &remote{t: t}
+	r.unreachable.Store(true)
+	return r
+}
+
+func refusing(t *testing.T) *remote {
+	r := &remote{t: t}
+	r.refusing.Store(true)
+	return r
+}
+
+// outages are the two ways to be down, by the error that each gives.
+var outages = map[error]func(*testing.T) *remote{errUnreachable: unreachable, errDisk: refusing}
+
+// inEachOutage runs test in a bubble, once for each way to be down.
+func inEachOutage(t *testing.T, test func(t *testing.T, r *remote, cause error)) {
+	for cause, newRemote := range outages {
+		t.Run(cause.Error(), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) { test(t, newRemote(t), cause) })
+		})
+	}
+}
+
+var errTooBig = errors.New("call is too big")
+
+// picky returns a remote that refuses calls above a limit, and takes at most
+// piece bytes of the others.
+func picky(t *testing.T, limit, piece int) *remote {
+	return &remote{t: t, onWrite: func(_ int, p []byte) (int, error) {
+		if len(p) > limit {
+			return 0, errTooBig
+		}
+		return min(len(p), piece), nil
+	}}
+}
+
 // own returns a Writer from Open that is closed at the end of the test.
 func own(t *testing.T, open func(context.Context) (io.WriteCloser, error), cfg slabwriter.Config) *slabwriter.Writer {
 	t.Helper()
@@ -153,15 +176,5 @@ func (o *observer) wantOneOutage(t *testing.T, cause error, recoveries int) {
 	errs, got := o.heard()
 	if len(errs) != 1 || !errors.Is(errs[0], cause) || got != recoveries {
 		t.Fatalf("the hooks heard %.300v and %d recoveries, want one %v and %d", errs, got, cause, recoveries)
-	}
-}
-
-// eventually waits in real time, for tests that cannot run in a bubble.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
 	}
 }
