@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/percore/percore/lab/measure"
@@ -116,7 +117,7 @@ func TestOneCoreWarnsAndWithholdsVerdicts(t *testing.T) {
 	if runtime.NumCPU() < 2 {
 		t.Skip("nothing can run side by side")
 	}
-	asleep := func(r *measure.Round) { r.Parallel(func(_, _ int) { time.Sleep(20 * time.Millisecond) }) }
+	asleep := func(r *measure.Round) { r.Parallel(func(_, _ int) { time.Sleep(time.Hour) }) }
 	e := measure.Experiment{
 		Name:      "e",
 		Workloads: []measure.Workload{{Name: "w", Ops: 2, Procs: []int{1, 2}, Contenders: []measure.Contender{{Name: "a", Run: asleep}}}},
@@ -124,7 +125,8 @@ func TestOneCoreWarnsAndWithholdsVerdicts(t *testing.T) {
 	for procs := 1; procs <= 2; procs++ {
 		e.Claims = append(e.Claims, measure.Claim{Of: measure.Ref{Workload: "w", Contender: "a", Procs: procs}, Holds: measure.AtLeast(0)})
 	}
-	o := lab(t.Context(), t, []measure.Experiment{e}, "-format=json")
+	var o outcome
+	synctest.Test(t, func(t *testing.T) { o = lab(t.Context(), t, []measure.Experiment{e}, "-format=json") })
 	f := o.report(t).Experiments[0].Findings
 	if f[0].Verdict != measure.Holds || f[1].Verdict != measure.TooNoisy || !strings.Contains(o.stderr, "In e (w), goroutines hardly") {
 		t.Errorf("verdicts %q and %q, stderr %q", f[0].Verdict, f[1].Verdict, o.stderr)

@@ -13,18 +13,15 @@ import (
 )
 
 // A slowLock burns CPU in a method that the profile takes for a lock's.
-type slowLock struct{ state uint64 }
+type slowLock struct{}
 
 func (l *slowLock) Lock() { l.burn() }
 
+// burn lasts for several of the profiler's samples, so that a profile has some
+// even if a busy machine finishes only one round in the time allowed.
+//
 //go:noinline
-func (l *slowLock) burn() {
-	x := l.state
-	for range 5_000_000 {
-		x = x*6364136223846793005 + 1
-	}
-	l.state = x
-}
+func (*slowLock) burn() { useCPU(50 * time.Millisecond) }
 
 func lockingWorkload() measure.Workload {
 	var l slowLock

@@ -1,15 +1,16 @@
 package measure_test
 
 import (
+	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/percore/percore/internal/cputime"
 	"github.com/percore/percore/lab/measure"
 )
 
@@ -75,19 +76,31 @@ func TestAllocationsAreThoseOfTheLoop(t *testing.T) {
 	}
 }
 
-func TestCoresIsCPUTimeOverWallTime(t *testing.T) {
-	cores := func(wait func()) float64 {
-		return playOnce(t, measure.Workload{Ops: 1}, func(r *measure.Round) { r.Time(wait) }).Metric(measure.Cores).Median
+// useCPU computes until the process has used d more CPU time, however long a busy
+// machine takes to grant it.
+func useCPU(d time.Duration) {
+	start := cputime.Used()
+	for cputime.Used()-start < d {
+		for range 1_000_000 {
+			// Spend the time here, and not in the system call.
+		}
 	}
-	asleep := cores(func() { time.Sleep(200 * time.Millisecond) })
-	awake := cores(func() {
-		for end := time.Now().Add(200 * time.Millisecond); time.Now().Before(end); {
-			runtime.Gosched()
+}
+
+func TestCoresIsCPUTimeOverWallTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // the wall time is the bubble's, and the CPU time is real
+		const busy, wall = 50 * time.Millisecond, 2 * time.Second
+		var most time.Duration
+		cores := playOnce(t, measure.Workload{Ops: 1}, func(r *measure.Round) {
+			useCPU(busy) // off the clock
+			before := cputime.Used()
+			r.Time(func() { useCPU(busy); time.Sleep(wall) })
+			most = cputime.Used() - before
+		}).Metric(measure.Cores).Median
+		if used := time.Duration(math.Round(cores * float64(wall))); used < busy || used > most {
+			t.Errorf("%v cores for %v are %v of CPU time, want %v to %v", cores, wall, used, busy, most)
 		}
 	})
-	if asleep >= awake || awake > float64(runtime.NumCPU())+1 {
-		t.Errorf("%v cores asleep and %v awake", asleep, awake)
-	}
 }
 
 func TestLatencies(t *testing.T) {
