@@ -4,7 +4,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/percore/percore/bytepool"
 	"github.com/percore/percore/internal/cache"
@@ -39,9 +38,10 @@ func TestRefusedSlicesTakeNoneOfMaxIdleBytes(t *testing.T) {
 }
 
 func TestSmallTrafficLetsBigSlicesGo(t *testing.T) {
+	ticktest.Manual(t)
 	heap := func() int64 {
 		var m runtime.MemStats
-		runtime.GC()
+		ticktest.Collect(1)
 		runtime.ReadMemStats(&m)
 		return int64(m.HeapAlloc)
 	}
@@ -50,14 +50,13 @@ func TestSmallTrafficLetsBigSlicesGo(t *testing.T) {
 	for range 10 {
 		p.Put(make([]byte, 16<<20))
 	}
-	for cycles := 0; heap()-before > 1<<20; cycles++ {
-		if cycles == 100 { // three would do, if ticks were never late
+	for cycles := 1; heap()-before > 1<<20; cycles++ {
+		if cycles == 4 { // three ticks evict them, and the next collection frees them
 			t.Fatalf("still kept: %+v", p.Stats())
 		}
 		for range warm {
 			p.Put(p.Get(1024))
 		}
-		time.Sleep(time.Millisecond)
 	}
 	if st := p.Stats(); st.Evicted < 10 || st.IdleBytes > 1<<20 {
 		t.Errorf("got %+v", st)

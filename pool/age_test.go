@@ -118,7 +118,8 @@ func TestIdleTimeout(t *testing.T) {
 	})
 }
 
-// awaitIdle waits, by the real clock and with no collection, for want idle objects.
+// awaitIdle waits, with no collection, for want idle objects. It is for tests of
+// what a pool does only outside a bubble, and so uses the real clock.
 func awaitIdle(t *testing.T, p *pool.Pool[*object], want int) {
 	t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); p.Stats().Idle != want; runtime.Gosched() {

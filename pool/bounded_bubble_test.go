@@ -2,6 +2,7 @@ package pool_test
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,11 +20,16 @@ func TestBoundedAcrossBubbles(t *testing.T) {
 			(<-w).lease.Release()
 		})
 		l := r.get()
-		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		_, err := r.Get(ctx)
-		cancel()
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			for r.Stats().Waiting == 0 && ctx.Err() == nil {
+				runtime.Gosched()
+			}
+			cancel()
+		}()
+		_, err := r.Get(ctx) // it waits outside any bubble
 		l.Release()
-		boundedWantErr(t, err, context.DeadlineExceeded)
+		boundedWantErr(t, err, context.Canceled)
 	}
 }
 

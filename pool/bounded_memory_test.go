@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -132,7 +133,22 @@ func TestBoundedClosedPoolIsCollectedBeforeItsTimers(t *testing.T) {
 	}
 }
 
+// boundedGoroutines returns the stack of each goroutine that package pool has
+// started, by the goroutine's number.
+func boundedGoroutines(t *testing.T) map[string]string {
+	var all strings.Builder
+	boundedWantErr(t, pprof.Lookup("goroutine").WriteTo(&all, 2), nil)
+	stacks, byPool := map[string]string{}, regexp.MustCompile(`created by \S+/pool\.`)
+	for stack := range strings.SplitSeq(all.String(), "\n\n") {
+		if byPool.MatchString(stack) {
+			stacks[strings.Fields(stack)[1]] = stack
+		}
+	}
+	return stacks
+}
+
 func TestBoundedPlainPoolHasNoGoroutine(t *testing.T) {
+	earlier := boundedGoroutines(t) // those of other tests' pools may still be ending
 	r := boundedStart(t, boundedConfig{Max: 2, IdleTimeout: time.Hour, New: func(context.Context) (*boundedObject, error) {
 		if !bytes.Contains(debug.Stack(), []byte("testing.tRunner")) {
 			t.Error("New ran on another goroutine")
@@ -140,9 +156,9 @@ func TestBoundedPlainPoolHasNoGoroutine(t *testing.T) {
 		return nil, nil
 	}})
 	boundedRelease(r.hold(2)...)
-	var stacks bytes.Buffer
-	boundedWantErr(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2), nil)
-	if regexp.MustCompile(`created by \S+/pool\.`).Match(stacks.Bytes()) {
-		t.Errorf("the pool has a goroutine:\n%s", &stacks)
+	for number, stack := range boundedGoroutines(t) {
+		if earlier[number] == "" {
+			t.Errorf("the pool has a goroutine:\n%s", stack)
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"runtime"
 	"testing"
-	"time"
 
 	"github.com/percore/percore/pool"
 )
@@ -27,6 +26,14 @@ func TestReset(t *testing.T) {
 	}
 }
 
+// park waits for another goroutine. With one processor the caller has to give
+// that up, which is fatal if it is pinned.
+func park() {
+	done := make(chan struct{})
+	go close(done)
+	<-done
+}
+
 func TestHooksRunUnpinned(t *testing.T) {
 	coldAndHot(t, newPool, func(t *testing.T, p *pool.Pool[*object]) {
 		var hook func()
@@ -44,7 +51,7 @@ func TestHooksRunUnpinned(t *testing.T) {
 		} {
 			hook = func() { panic(errors.New("boom")) }
 			checkPanics(t, "boom", call)
-			for _, hook = range []func(){func() { time.Sleep(time.Microsecond) }, runtime.GC, func() { cycle(p, 3); p.Clear(); p.Stats() }} {
+			for _, hook = range []func(){park, runtime.GC, func() { cycle(p, 3); p.Clear(); p.Stats() }} {
 				if call(); hook != nil {
 					t.Fatal("the hook did not run")
 				}

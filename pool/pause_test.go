@@ -26,7 +26,7 @@ func worldStops() (n uint64) {
 func stopsForAgeing(t *testing.T, meanwhile func()) (stops uint64, elapsed time.Duration) {
 	setProcs(t, 8)
 	ticktest.Manual(t)
-	pace := time.NewTicker(5 * time.Millisecond)
+	pace := time.NewTicker(5 * time.Millisecond) // an input: it spreads the pools' ticks over time
 	defer pace.Stop()
 	pools := make([]*pool.Pool[*object], 100)
 	before, start := worldStops(), time.Now()
@@ -55,7 +55,19 @@ func TestIdleTimeoutStopsTheWorldAtMostOnceASecond(t *testing.T) {
 }
 
 func TestIdleTimeoutNeedsNoStopAmidCollections(t *testing.T) {
-	if stops, elapsed := stopsForAgeing(t, runtime.GC); stops > 0 {
-		t.Errorf("%d stops in %v", stops, elapsed)
+	for attempt := 1; ; attempt++ {
+		last, longestGap := time.Now(), time.Duration(0)
+		stops, elapsed := stopsForAgeing(t, func() {
+			runtime.GC()
+			longestGap, last = max(longestGap, time.Since(last)), time.Now()
+		})
+		if stops == 0 {
+			return
+		}
+		// A stop is right after a second with no collection, as on an overloaded
+		// machine. Such a second lies within two gaps, and the run then proves nothing.
+		if longestGap = max(longestGap, time.Since(last)); longestGap < time.Second/2 || attempt == 5 {
+			t.Fatalf("%d stops in %v, with at most %v between collections", stops, elapsed, longestGap)
+		}
 	}
 }

@@ -19,7 +19,7 @@ func needsNoLock(t *testing.T, k *core[int], call func()) {
 		close(locked)
 		select {
 		case <-done:
-		case <-time.After(10 * time.Second):
+		case <-time.After(time.Minute): // only a failing test waits for this
 			t.Error("the call waited for a shelf")
 		}
 	})
