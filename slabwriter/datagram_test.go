@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -34,11 +35,13 @@ func TestPortWithoutAListenerIsOneOutage(t *testing.T) {
 	var w *slabwriter.Writer
 	cfg := hooks.watch(slabwriter.Config{})
 	onError := cfg.OnError
-	cfg.OnError = func(err error) { onError(err); write(t, w, record(0)) } // it must not feed itself
+	logged := make(chan struct{})
+	noteLogged := sync.OnceFunc(func() { close(logged) })
+	cfg.OnError = func(err error) { onError(err); write(t, w, record(0)); noteLogged() } // it must not feed itself
 	w = open(t, client, cfg)
 	writeRecords(t, w, 0, total)
 	wantErr(t, w.Flush(), syscall.ECONNREFUSED)
-	eventually(t, "the hook has logged", func() bool { return w.Stats().Records > total })
+	<-logged
 	w.Close()
 	hooks.wantOneOutage(t, syscall.ECONNREFUSED, 0)
 	wantEqual(t, "calls, with no retry", w.Stats().WriteCalls, total+1)

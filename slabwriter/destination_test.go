@@ -193,7 +193,6 @@ func TestTeeWithAClosedPipeWritesOneCopy(t *testing.T) {
 }
 
 func TestPipeThatWouldBlockLosesNothing(t *testing.T) {
-	t.Parallel()
 	const total = 10_000
 	// os.Pipe's files wait in the poller. Standard output does not, and then
 	// another process makes it non-blocking.
@@ -202,16 +201,21 @@ func TestPipeThatWouldBlockLosesNothing(t *testing.T) {
 	r, end := os.NewFile(uintptr(fds[0]), "r"), os.NewFile(uintptr(fds[1]), "w")
 	defer r.Close()
 	wantErr(t, syscall.SetNonblock(fds[1], true), nil)
-	var hooks observer
-	w := open(t, end, hooks.watch(slabwriter.Config{StallTimeout: -1}))
-	writeRecords(t, w, 0, total)
-	time.Sleep(1500 * time.Millisecond) // longer than RetryFor
-	data := readAll(t, r)
-	wantErr(t, w.Close(), nil)
-	end.Close()
+	// The reader is outside the bubble, whose clock a blocked read would hold still.
+	startReading, data := make(chan struct{}), make(chan []byte, 1)
+	go func() { <-startReading; data <- <-readAll(t, r) }()
+	synctest.Test(t, func(t *testing.T) {
+		defer end.Close()
+		var hooks observer
+		w := open(t, end, hooks.watch(slabwriter.Config{StallTimeout: -1}))
+		writeRecords(t, w, 0, total)
+		advance(time.Minute) // far longer than RetryFor
+		close(startReading)
+		wantErr(t, w.Close(), nil)
+		errs, _ := hooks.heard()
+		wantEqual(t, "errors", len(errs)+int(w.Stats().WriteErrors), 0)
+	})
 	wantEqual(t, "records", wantInOrder(t, parse(t, <-data))[0], total)
-	errs, _ := hooks.heard()
-	wantEqual(t, "errors", len(errs)+int(w.Stats().WriteErrors), 0)
 }
 
 func TestWouldBlockIsNoFailureHoweverItIsWrapped(t *testing.T) {

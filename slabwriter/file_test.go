@@ -22,7 +22,7 @@ func logPath(t *testing.T) string { return filepath.Join(t.TempDir(), "log") }
 // ownFile returns a Writer from OpenFile that is closed at the end of the test.
 func ownFile(t *testing.T, path string, cfg slabwriter.Config) *slabwriter.Writer {
 	t.Helper()
-	w, err := slabwriter.OpenFile(path, cfg)
+	w, err := slabwriter.OpenFile(path, patient(cfg))
 	wantErr(t, err, nil)
 	t.Cleanup(func() { w.Close() })
 	return w

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/slabwriter"
 )
 
@@ -172,10 +173,19 @@ func broken(t *testing.T) (dst *sink, heal func()) {
 	}}, func() { healthy.Store(true) }
 }
 
+// patient lengthens the default StallTimeout outside a bubble, where a busy
+// machine or a slow disk can use up five seconds with nothing wrong.
+func patient(cfg slabwriter.Config) slabwriter.Config {
+	if cfg.StallTimeout == 0 && !bubble.Inside(time.Now()) {
+		cfg.StallTimeout = time.Minute
+	}
+	return cfg
+}
+
 // open returns a Writer that is closed at the end of the test.
 func open(t testing.TB, dst io.Writer, cfg slabwriter.Config) *slabwriter.Writer {
 	t.Helper()
-	w, err := slabwriter.NewWriter(dst, cfg)
+	w, err := slabwriter.NewWriter(dst, patient(cfg))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -69,7 +69,7 @@ func TestCutRecordIsCompletedAfterAnyNumberOfDeaths(t *testing.T) {
 		wantErr(t, os.Truncate(log, int64(size)), nil)
 		cfg := slabwriter.Config{Journal: journalWith(t, left), MaxBytes: 32 << 10}
 		// It dies in its first call, which the next round cuts.
-		left = duringCalls(t, log, cfg.Journal, func() error { return closeIfMade(slabwriter.OpenFile(log, cfg)) })[0]
+		left = duringCalls(t, log, cfg.Journal, func() error { return closeIfMade(slabwriter.OpenFile(log, patient(cfg))) })[0]
 		wantFile(t, log, records(0, 7))
 	}
 }

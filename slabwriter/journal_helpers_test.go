@@ -90,7 +90,7 @@ var journalUsers = map[string]func(t *testing.T, journal string) error{
 		return closeIfMade(slabwriter.Open((&remote{t: t}).open, slabwriter.Config{Journal: journal}))
 	},
 	"OpenFile": func(t *testing.T, journal string) error {
-		return closeIfMade(slabwriter.OpenFile(logPath(t), slabwriter.Config{Journal: journal}))
+		return closeIfMade(slabwriter.OpenFile(logPath(t), patient(slabwriter.Config{Journal: journal})))
 	},
 	"Recover": func(t *testing.T, journal string) error {
 		_, err := slabwriter.Recover(journal, &sink{t: t})

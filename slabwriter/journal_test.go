@@ -6,7 +6,10 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"runtime/pprof"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,13 +57,25 @@ func TestHalfCopiedRecordCostsNoOther(t *testing.T) {
 	dst, _ := hung(t)
 	w := open(t, dst, cfg)
 	writeRecords(t, w, 0, 3)
-	resume := w.ReserveFrame(record(3))
+	resume := sync.OnceFunc(w.ReserveFrame(record(3)))
+	defer resume()
 	writeRecords(t, w, 4, 6)
 	wantRecovered(t, ifItDied(t, cfg.Journal), slices.Concat(records(0, 3), records(4, 6)), nil)
 
 	// A Shutdown that gives up may not unmap the file under that producer.
-	time.AfterFunc(10*time.Millisecond, resume)
-	giveUp(t, w)
+	// It spins meanwhile, so a bubble could not tell that it waits.
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	result := make(chan error, 1)
+	go func() { result <- w.Shutdown(ended) }()
+	eventually(t, "Shutdown is in closeJournal", func() bool {
+		var stacks strings.Builder
+		wantErr(t, pprof.Lookup("goroutine").WriteTo(&stacks, 2), nil)
+		wantEqual(t, "Shutdown has returned", len(result) > 0, false)
+		return strings.Contains(stacks.String(), "(*Writer).closeJournal")
+	})
+	resume()
+	wantErr(t, <-result, context.Canceled)
 	wantRecovered(t, cfg.Journal, records(0, 6), nil)
 }
 

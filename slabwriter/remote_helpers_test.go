@@ -145,7 +145,7 @@ func picky(t *testing.T, limit, piece int) *remote {
 // own returns a Writer from Open that is closed at the end of the test.
 func own(t *testing.T, open func(context.Context) (io.WriteCloser, error), cfg slabwriter.Config) *slabwriter.Writer {
 	t.Helper()
-	w, err := slabwriter.Open(open, cfg)
+	w, err := slabwriter.Open(open, patient(cfg))
 	wantErr(t, err, nil)
 	t.Cleanup(func() { w.Close() })
 	return w

@@ -12,18 +12,21 @@ import (
 )
 
 func TestSheddingTakesNoMutex(t *testing.T) {
-	dst, release := hung(t)
-	w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, StallTimeout: -1}))
-	writeRecords(t, w, 0, 10)
-	eventually(t, "the call hangs", func() bool { return dst.methods() != "" })
-	write(t, w, record(10))
-	unlock := w.Lock()
-	writeRecords(t, w, 11, 100)
-	unlock()
-	wantEqual(t, "dropped", w.Stats().Dropped, 90)
-	release()
-	wantErr(t, w.Close(), nil)
-	wantCounts(t, w, 10, 90, 0)
+	synctest.Test(t, func(t *testing.T) {
+		dst, release := hung(t)
+		w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, StallTimeout: -1}))
+		writeRecords(t, w, 0, 10)
+		synctest.Wait()
+		wantEqual(t, "the call that hangs", dst.methods(), "Write")
+		write(t, w, record(10))
+		unlock := w.Lock()
+		writeRecords(t, w, 11, 100)
+		unlock()
+		wantEqual(t, "dropped", w.Stats().Dropped, 90)
+		release()
+		wantErr(t, w.Close(), nil)
+		wantCounts(t, w, 10, 90, 0)
+	})
 }
 
 // With one processor, the output runs only if the producers let it.
@@ -82,7 +85,7 @@ func TestStressEveryShedRecordIsCountedOnce(t *testing.T) {
 	for _, cfg := range []slabwriter.Config{{DropWhenFull: true}, {DropWhenFull: true, Unordered: true}, {BlockTimeout: 1}} {
 		const producers, each = 8, 5000
 		cfg.MaxBytes, cfg.DropNotice, cfg.StallTimeout = 16<<10, notice, -1
-		dst := slow(t, 20*time.Microsecond)
+		dst := slow(t, 20*time.Microsecond) // an input: real time, so that producers run during each call
 		w := open(t, dst, cfg)
 		var accepted atomic.Uint64
 		var wg sync.WaitGroup
