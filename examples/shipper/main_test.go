@@ -120,7 +120,8 @@ func testCrash(t *testing.T, binary string) {
 		path := filepath.Join(t.TempDir(), "log")
 		crash := exec.Command(binary, "-journal", path+".journal", "-crash-after", "1000", path)
 		crash.Stdin = strings.NewReader(input.String() + "never taken\n")
-		if out, err := crash.CombinedOutput(); err == nil || !strings.Contains(string(out), "panic: crashing") {
+		// The runtime prints "panic: " and the value in separate writes. A panic's status is 2.
+		if out, err := crash.CombinedOutput(); crash.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), "crashing on request") {
 			t.Fatalf("got %v and %q, want a panic", err, out)
 		}
 		missing := 1000 - strings.Count(read(t, path), "\n")
@@ -207,6 +208,7 @@ func (s *shipper) awaitOutput() {
 	})
 }
 
+// await polls, since nothing announces that another process has written to a file.
 func (s *shipper) await(done func() bool) {
 	for !done() {
 		must(s.t, s.ctx.Err())

@@ -167,7 +167,9 @@ func (l life) live() error {
 	book.constructed.Store(true)
 	runtime.GOMAXPROCS(l.Procs) // 0 leaves it
 	if w != nil {
-		time.AfterFunc(5*time.Millisecond, cue) // the queue may be full before the cue
+		// The queue may be full before the cue. This delay is an input: any moment
+		// is a fair one to be killed at.
+		time.AfterFunc(5*time.Millisecond, cue)
 		var wg sync.WaitGroup
 		for g := range l.Goroutines {
 			wg.Go(func() { l.produce(w, book, g, cue) })
@@ -277,7 +279,7 @@ func (d *destination) Write(p []byte) (int, error) {
 	}
 	d.book.lastCall.Store(int32(d.taken))
 	d.taken += len(p)
-	defer time.Sleep(d.Delay)
+	defer time.Sleep(d.Delay) // an input: it leaves records delivered but not yet marked
 	return d.to.Write(p)
 }
 

@@ -68,7 +68,7 @@ func (h *history) run(l life) (died bool) {
 	if l.Killed {
 		_, _ = io.ReadFull(cue, make([]byte, 1)) // if it has died by itself, Wait says so
 		for start := time.Now(); time.Since(start) < l.KillDelay; {
-			continue // a sleep would be too coarse
+			continue // the delay is an input, and a sleep would be too coarse for it
 		}
 		_ = child.Process.Kill()
 	}

@@ -28,19 +28,32 @@ func TestRecipe(t *testing.T) {
 	}
 }
 
-// coldClient's dials take longer than hurriedRequest waits. It has no MinAlive,
-// which would make connections whatever became of the requests.
+// requestEndKey is the context key of a channel that is closed when a
+// hurriedRequest has ended.
+type requestEndKey struct{}
+
+// coldClient's dials each outlast the hurriedRequest that started them. It has no
+// MinAlive, which would make connections whatever became of the requests.
 func coldClient(t *testing.T, s *server, newTimeout time.Duration) *client {
 	c := newClient(t, s, func(cfg *settings) { cfg.MinAlive, cfg.NewTimeout = 0, newTimeout })
 	c.beforeDial.Store(new(func(ctx context.Context) error {
-		time.Sleep(150 * time.Millisecond)
+		if ended, ok := ctx.Value(requestEndKey{}).(chan struct{}); ok { // pgx's own dials, to cancel a query, have none
+			select {
+			case <-ended:
+			case <-ctx.Done():
+			}
+		}
 		return ctx.Err()
 	}))
 	return c
 }
 
+// hurriedRequest's short timeout is the tests' input. They allow for any number
+// of requests that run out of it.
 func (c *client) hurriedRequest() error {
-	ctx, cancel := context.WithTimeout(c.t.Context(), 100*time.Millisecond)
+	ended := make(chan struct{})
+	defer close(ended)
+	ctx, cancel := context.WithTimeout(context.WithValue(c.t.Context(), requestEndKey{}, ended), 100*time.Millisecond)
 	defer cancel()
 	return c.exec(ctx, "select 1")
 }
@@ -56,6 +69,9 @@ func testColdStart(t *testing.T, s *server) {
 	})
 	st := c.Stats()
 	t.Logf("served %d of %d requests with %d dials", served, requests, st.Created)
+	if requests == served {
+		t.Error("the first dial did not outlast its request")
+	}
 	if st.NewErrors != 0 {
 		t.Errorf("a dial died with its request: %+v", st)
 	}
@@ -82,10 +98,21 @@ func killConnections(t *testing.T, s *server, want int) {
 }
 
 func testKilledWhileIdle(t *testing.T, s *server) {
-	c := newClient(t, s, nil)
+	// The recipe pings a connection that has been idle for a second. Its Check is
+	// told that the killed ones have.
+	killed := map[*pgx.Conn]bool{}
+	c := newClient(t, s, func(cfg *settings) {
+		check := cfg.Check
+		cfg.Check = func(ctx context.Context, conn *pgx.Conn, idle time.Duration) error {
+			if killed[conn] {
+				idle += time.Second
+			}
+			return check(ctx, conn, idle)
+		}
+	})
 	n := c.fill()
+	c.Sweep(func(conn *pgx.Conn) bool { killed[conn] = true; return true })
 	killConnections(t, s, n)
-	time.Sleep(time.Second) // after which the recipe pings
 	leases := make([]pool.Lease[*pgx.Conn], n)
 	must(t, c.exec(patientContext(t), "select 1"))
 	must(t, c.GetMany(patientContext(t), leases))
@@ -131,7 +158,7 @@ func testRestart(t *testing.T, s *server) {
 }
 
 func testExpiry(t *testing.T, s *server) {
-	c := newClient(t, s, func(cfg *settings) { cfg.MaxLifetime = 200 * time.Millisecond })
+	c := newClient(t, s, func(cfg *settings) { cfg.MaxLifetime = 200 * time.Millisecond }) // an input: no check depends on speed
 	must(t, c.exec(patientContext(t), "create table requests ()"))
 	l := c.startLoad("begin; insert into requests default values; select pg_sleep(0.005); commit")
 	c.await("four rounds of connections have expired", func(st pool.BoundedStats) bool { return st.Destroyed >= uint64(4*st.Max) })

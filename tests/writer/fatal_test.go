@@ -23,7 +23,8 @@ const (
 	eventsBeforeFatal = 1000
 )
 
-// A slowWriter waits before each call.
+// A slowWriter waits before each call. The delay is real, and is a test's input:
+// it keeps records queued when a child exits, or two rotations apart.
 type slowWriter struct {
 	dst   io.Writer
 	delay time.Duration
@@ -71,7 +72,7 @@ func TestFatalLineSurvives(t *testing.T) {
 func logAndDie(t *testing.T, logger, path string) {
 	file, err := os.Create(path)
 	must(t, err)
-	w, err := slabwriter.NewWriter(slowWriter{file, 20 * time.Millisecond}, slabwriter.Config{MaxWrite: 32 << 10})
+	w, err := slabwriter.NewWriter(slowWriter{file, 20 * time.Millisecond}, slabwriter.Config{MaxWrite: 32 << 10, StallTimeout: time.Minute})
 	must(t, err)
 	log := loggers[logger](w)
 	for number := range eventsBeforeFatal {
