@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/percore/percore/internal/bubble"
 	"github.com/percore/percore/slabwriter"
 )
 
@@ -172,10 +173,19 @@ func broken(t *testing.T) (dst *sink, heal func()) {
 	}}, func() { healthy.Store(true) }
 }
 
+// patient lengthens the default StallTimeout outside a bubble, where a busy
+// machine or a slow disk can use up five seconds with nothing wrong.
+func patient(cfg slabwriter.Config) slabwriter.Config {
+	if cfg.StallTimeout == 0 && !bubble.Inside(time.Now()) {
+		cfg.StallTimeout = time.Minute
+	}
+	return cfg
+}
+
 // open returns a Writer that is closed at the end of the test.
 func open(t testing.TB, dst io.Writer, cfg slabwriter.Config) *slabwriter.Writer {
 	t.Helper()
-	w, err := slabwriter.NewWriter(dst, cfg)
+	w, err := slabwriter.NewWriter(dst, patient(cfg))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -286,4 +296,51 @@ func notice(dst []byte, records uint64) []byte {
 func setProcs(t *testing.T, n int) {
 	old := runtime.GOMAXPROCS(n)
 	t.Cleanup(func() { runtime.GOMAXPROCS(old) })
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// eventually waits in real time, for tests that cannot run in a bubble.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// splitNotices returns the records in data, and the sum of its notices.
+func splitNotices(data []byte) (kept []byte, noticed uint64) {
+	for line := range bytes.Lines(data) {
+		var n uint64
+		if !bytes.HasPrefix(line, []byte("dropped")) {
+			kept = append(kept, line...)
+		} else if _, err := fmt.Sscanf(string(line), "dropped %d\n", &n); err == nil {
+			noticed += n
+		}
+	}
+	return kept, noticed
+}
+
+// cutAt returns a sink that takes so many bytes, and then fails until heal.
+func cutAt(t *testing.T, n int) (dst *sink, heal func()) {
+	dst, heal = broken(t)
+	later := dst.onWrite
+	dst.onWrite = func(call int, p []byte) (int, error) {
+		if call == 0 {
+			return n, errDisk
+		}
+		return later(call, p)
+	}
+	return dst, heal
+}
+
+// fillUp writes records until a Writer in drop mode sheds one.
+func fillUp(t *testing.T, w *slabwriter.Writer) {
+	for dropped := w.Stats().Dropped; w.Stats().Dropped == dropped; {
+		write(t, w, record(0))
+	}
 }
