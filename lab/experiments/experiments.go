@@ -17,6 +17,7 @@ func All() []measure.Experiment {
 	}
 	return append(all,
 		Slog(),
+		Scaling(),
 		Primitives(),
 		Selectors(),
 		Slabs(),

@@ -33,7 +33,7 @@ const module = "github.com/percore/percore"
 var swappedPackages = []string{
 	module + "/pool", module + "/bytepool", module + "/slabwriter",
 	module + "/internal/cache", module + "/internal/proc", module + "/internal/spin", module + "/internal/tick",
-	module + "/tests/bounded",
+	module + "/internal/scaling", module + "/tests/bounded",
 }
 
 func main() {

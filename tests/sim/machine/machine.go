@@ -121,6 +121,9 @@ func ZeroForEachRun[T any](v *T) {
 	globals = append(globals, func() { *v = *new(T) })
 }
 
+// Goroutine returns the number of the one that is running.
+func Goroutine() int { return m.running.id }
+
 // Go is the go statement.
 func Go(f func()) {
 	step(Signal, "go", 0, 0)

@@ -30,14 +30,14 @@ func Update[T any](p *T) *T {
 }
 
 // Copy is the built-in copy.
-func Copy[E any](dst, src []E) int {
-	n := min(len(dst), len(src))
-	if n > 0 {
-		size := uintptr(n) * unsafe.Sizeof(src[0])
-		step(CopyFrom, "copy from", uintptr(unsafe.Pointer(&src[0])), size)
+func Copy[E any, S []E | string](dst []E, src S) int {
+	// Both kinds start with the address. Package reflect would move them to the heap.
+	from := unsafe.Slice(*(**E)(unsafe.Pointer(&src)), len(src))
+	if size := uintptr(min(len(dst), len(from))) * unsafe.Sizeof(dst[0]); size > 0 {
+		step(CopyFrom, "copy from", uintptr(unsafe.Pointer(&from[0])), size)
 		step(CopyTo, "copy to", uintptr(unsafe.Pointer(&dst[0])), size)
 	}
-	return copy(dst, src)
+	return copy(dst, from)
 }
 
 // LittleEndian has the methods of encoding/binary's that the swapped code uses.

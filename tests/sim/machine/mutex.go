@@ -81,23 +81,3 @@ func signal(g *goroutine) {
 		charge(Signal, "wake", 0, 0)
 	}
 }
-
-// A WaitGroup has the methods of sync.WaitGroup that the swapped code uses.
-type WaitGroup struct{ ended []chan struct{} }
-
-// Go runs f on a new goroutine.
-func (wg *WaitGroup) Go(f func()) {
-	ended := make(chan struct{})
-	wg.ended = append(wg.ended, ended)
-	Go(func() {
-		f()
-		Close(ended)
-	})
-}
-
-// Wait returns when those have ended.
-func (wg *WaitGroup) Wait() {
-	for i := 0; i < len(wg.ended); i++ { // one of them may start more
-		Receive(wg.ended[i])
-	}
-}
