@@ -60,9 +60,12 @@ func (f *firstSize) record(n int) {
 		f.concludeSlow(s)
 	}
 	if !f.surveys.TryPut(s) {
-		f.surveys.GiveOne(cache.Item[*survey]{Value: s})
+		f.putSurveySlow(s)
 	}
 }
+
+//go:noinline
+func (f *firstSize) putSurveySlow(s *survey) { f.surveys.GiveOne(cache.Item[*survey]{Value: s}) }
 
 func (f *firstSize) takeSurveySlow() *survey {
 	if !f.surveys.Started() {
