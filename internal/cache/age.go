@@ -34,7 +34,7 @@ func (k *core[T]) Age() (again bool) {
 	k.reclaimAbandonedStacks(shelves)
 	fresh, victims := countShelved(shelves)
 	k.endFading(k.KeepIdle - fresh - victims)
-	k.retireVictims(shelves, max(k.KeepIdle-fresh, strandable(shelves)))
+	k.retireVictims(shelves, max(k.KeepIdle-fresh, placesOnDeepStacks(shelves)))
 	idle := demoteFresh(shelves)
 	closed := k.closeGates(shelves)
 	k.restartWarmUp()

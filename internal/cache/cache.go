@@ -8,7 +8,11 @@
 //	                may use a shelf under its mutex (shelf.go, transfer.go)
 //	fading          held by a weak pointer, until a collection takes it (fading.go)
 //
-// A Get tries them in that order. A new cache has only the base, which serves
+// A processor's private stack and its shelf together are its shard. A tick is one step of
+// ageing, after a garbage collection or by the clock (age.go). A shelved object is fresh
+// until its first tick, and then a victim.
+//
+// A Get tries the places in that order. A new cache has only the base, which serves
 // processors until they have made enough calls to deserve a shard, so a lightly
 // used pool stays small however many processors there are.
 //
@@ -58,7 +62,7 @@ type core[T any] struct {
 	Config
 	grown    atomic.Pointer[[]*shelf[T]] // see shelves; replaced under the base's lock, by a longer one
 	fading   atomic.Pointer[fading[T]]   // nil: none; replaced under the base's lock
-	stock    stock                       // of the first group of shelves
+	nonEmpty shelfBits                   // of the first group of shelves
 	schedule tick.Schedule
 
 	// These are written by processors that have no shard, each a few times at most
@@ -93,7 +97,7 @@ func (c *Cache[T]) loadCore() *core[T] {
 //go:norace
 func (c *Cache[T]) Start(cfg Config) {
 	k := &core[T]{Config: cfg}
-	k.base.stock = &k.stock
+	k.base.nonEmpty = &k.nonEmpty
 	k.onlyBase[0] = &k.base
 	k.schedule.Init(k, cfg.IdleTimeout)
 	race.Disable()

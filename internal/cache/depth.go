@@ -1,18 +1,21 @@
 package cache
 
-// A deep private stack is fast, but when work moves to another processor it
-// strands what is on the stack, and has to create as many objects again. So:
+// This file decides the depth of a private stack: how many places it has.
 //
-//   - A stack is no deeper than its processor has earned: freeDepth places, and
-//     one for each callsPerPlace calls. Objects that a tick finds stranded are
-//     paid for out of those calls. This is the bound that users are promised.
-//   - Within that, a stack is only as deep as its use since the last tick needs.
-//     So light use after a peak keeps little, and the depths tell ageing how many
-//     objects the next move may strand.
+// A deep stack is fast, but only its own processor can use it. When work moves to another
+// processor, the objects on the stack are stranded, and the work has to create as many
+// again. Two rules limit that:
+//
+//   - A processor earns its places by using the pool. It starts with freeDepth, and gets
+//     one more for each callsPerPlace calls. When a tick finds objects stranded, it takes
+//     away the calls that earned their places. So the objects that wandering work makes
+//     stay in proportion to its calls, which is the bound that users are promised.
+//   - Of the places that it has earned, a stack gets only those that it has needed since
+//     the last tick. So light use after a peak keeps few objects private.
 const (
 	// freeDepth is twice what sync.Pool can strand on a processor.
 	freeDepth = 2
-	// maxDepth is below onePlace, so that a count fits its bits of the tally.
+	// maxDepth is below onePlace, so that a count fits its bits of shard.counts.
 	maxDepth = 64
 	// callsPerPlace counts Gets and Puts, so it is a place for each 512 Gets at most.
 	callsPerPlace = 1024
@@ -23,7 +26,7 @@ const (
 
 // usage is what a shard knows of its processor's calls.
 type usage struct {
-	credit uint64 // calls, but for the hits still in the tally, less what was stranded
+	credit uint64 // calls that earn places; the hits in shard.counts are added later
 
 	// Since the stack was last emptied.
 	slowCalls uint64
@@ -40,12 +43,12 @@ func (k *core[T]) deepen(s *shard[T], putting int) {
 	u.slowCalls++
 	// Objects that were fetched here and come back here get their places at once.
 	// A processor that only Gets, or only Puts, gets them slowly: it needs them
-	// just to trade with the shelves in batches.
+	// just to move batches to or from the shelves.
 	needed := u.slowCalls / warmUp
 	if putting > 0 {
 		needed = max(needed, min(u.fetched, uint64(s.count()+putting)))
 	}
-	earned := freeDepth + (u.credit+s.tally.n/oneHit)/callsPerPlace
+	earned := freeDepth + (u.credit+s.counts.n/oneHit)/callsPerPlace
 	depth := int(min(needed, earned, maxDepth))
 	if depth > len(s.stack) {
 		s.setDepth(len(s.stack) + k.Quota.reserve(depth-len(s.stack)))
@@ -57,10 +60,10 @@ func (k *core[T]) deepen(s *shard[T], putting int) {
 //go:norace
 func (s *shard[T]) setDepth(depth int) {
 	if len(s.stack) == 1 {
-		s.tally.add(-onePlace)
+		s.counts.add(-onePlace)
 	}
 	if depth == 1 {
-		s.tally.add(onePlace)
+		s.counts.add(onePlace)
 	}
 	if depth <= freeDepth {
 		s.stack = s.short[:depth]
@@ -84,12 +87,13 @@ func (u *usage) chargeStranded(n int) {
 	u.slowCalls = 0
 }
 
-// strandable returns how many objects the work of this period would leave behind
-// if it moved to other processors now. Ageing spares that many, or they would be
-// dropped while the work stays, and created again at each move.
+// placesOnDeepStacks returns how many objects would be stranded if the work of this period
+// moved to other processors now. A tick keeps that many victims beyond what it otherwise
+// would, to replace them. Without that, the replacements would be dropped while the work
+// stays put, and created again at each move.
 //
 //go:norace
-func strandable[T any](shelves []*shelf[T]) (n int) {
+func placesOnDeepStacks[T any](shelves []*shelf[T]) (n int) {
 	if len(shelves) <= 2 { // the base and one shard: no work has moved yet
 		return 0
 	}

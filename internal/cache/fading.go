@@ -16,19 +16,19 @@ import (
 // have been collected, or until the next tick. Looking at them during a
 // collection's marking spares them, but only until that tick.
 type fading[T any] struct {
-	objects weak.Pointer[stack[T]] // never changed; the stack is under the base's lock
-	count   int                    // under the base's lock; known even once they are collected
-	held    atomic.Pointer[stack[T]]
+	objects   weak.Pointer[stack[T]] // never changed; the stack is under the base's lock
+	count     int                    // under the base's lock; known even once they are collected
+	keptAlive atomic.Pointer[stack[T]]
 }
 
-// holdFading keeps the fading objects from the collector until the next tick, if
+// keepFadingAlive keeps the fading objects from the collector until the next tick, if
 // KeepIdle may need them: they were let go because enough victims were left, and
 // the caller, who holds a shelf's lock, is about to take some of those.
 //
 //go:norace
-func (k *core[T]) holdFading() {
-	if f := k.fading.Load(); f != nil && k.KeepIdle > 0 && f.held.Load() == nil {
-		f.held.Store(f.objects.Value())
+func (k *core[T]) keepFadingAlive() {
+	if f := k.fading.Load(); f != nil && k.KeepIdle > 0 && f.keptAlive.Load() == nil {
+		f.keptAlive.Store(f.objects.Value())
 	}
 }
 

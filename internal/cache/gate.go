@@ -120,10 +120,10 @@ func (s *shard[T]) closeGate(to uint32) {
 //
 //go:norace
 func (k *core[T]) emptyStack(s *shard[T]) {
-	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.tally.n/oneHit
+	sh, objects, hits := &s.shelf, s.stack[:s.count()], s.counts.n/oneHit
 	k.Quota.release(len(s.stack), len(objects))
 	if s.gate.Load() == closedByTick {
-		sh.markStocked(victimObjects)
+		sh.markNonEmpty(victimObjects)
 		sh.victims.push(objects, &sh.spare)
 	} else {
 		discard(objects)
@@ -132,6 +132,6 @@ func (k *core[T]) emptyStack(s *shard[T]) {
 	sh.hits += hits
 	s.usage.credit += hits
 	s.usage.fetched = 0
-	s.tally.n, s.stack = 0, s.stack[:0] // Stats, the only other reader, is locked out
+	s.counts.n, s.stack = 0, s.stack[:0] // Stats, the only other reader, is locked out
 	s.gate.Store(unused)
 }

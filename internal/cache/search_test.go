@@ -9,7 +9,7 @@ import (
 	"github.com/percore/percore/internal/tick/ticktest"
 )
 
-// More shelves than one stock covers.
+// More shelves than one group has.
 func TestEveryShelfIsWithinReach(t *testing.T) {
 	const processors = 2*groupSize + 10
 	m := newMachine(t, processors, Config{})
@@ -19,6 +19,26 @@ func TestEveryShelfIsWithinReach(t *testing.T) {
 		m.moveTo((from*7 + 3) % processors)
 		if it, ok := m.TakeOne(); !ok || it.Value != from {
 			t.Fatalf("TakeOne = %d, %v; want the object of processor %d", it.Value, ok, from)
+		}
+	}
+}
+
+// Otherwise, on many processors, all that only Get would queue at the same shelf.
+func TestGetKeepsToItsLastSupplier(t *testing.T) {
+	const getter, nearest, supplier = 0, 1, 2
+	m := newMachine(t, 3, Config{})
+	give := func(processor int) {
+		m.moveTo(processor)
+		m.GiveOne(Item[int]{Value: processor})
+		m.moveTo(getter)
+	}
+	give(supplier)
+	m.TakeOne()
+	give(nearest)
+	give(supplier)
+	for _, want := range []int{supplier, nearest} {
+		if it, ok := m.TakeOne(); !ok || it.Value != want {
+			t.Fatalf("TakeOne = %d, %v; want the object of processor %d", it.Value, ok, want)
 		}
 	}
 }
@@ -38,7 +58,7 @@ func TestTakingVictimsVisitsFewShelves(t *testing.T) {
 		if _, ok := m.TakeOne(); !ok {
 			t.Fatalf("a victim is out of reach: %+v", m.Stats())
 		}
-		if sh := k.findStocked(freshObjects, home); sh != nil {
+		if sh := k.findNonEmpty(freshObjects, home); sh != nil {
 			t.Fatalf("the next Get would look for fresh objects on shelf %d again", sh.index)
 		}
 	}

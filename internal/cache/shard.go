@@ -12,12 +12,12 @@ type shard[T any] struct {
 	// gate says who may touch the private fields; see gate.go.
 	gate atomic.Uint32
 
-	// The private fields. Others may read tally and len(stack), a word each.
-	tally counter            // the objects on the stack, and the hits; see below
-	stack []Item[T]          // its length is the depth; the objects come first
-	short [freeDepth]Item[T] // the stack's array whenever the depth fits it
-	long  *longArray[T]      // its array otherwise; made when first needed
-	usage usage              // what decides the depth
+	// The private fields. Others may read counts and len(stack), a word each.
+	counts counter            // the objects on the stack, and the hits; see below
+	stack  []Item[T]          // its length is the depth; the objects come first
+	short  [freeDepth]Item[T] // the stack's array whenever the depth fits it
+	long   *longArray[T]      // its array otherwise; made when first needed
+	usage  usage              // what decides the depth
 
 	_ proc.Pad // other processors write to the shelf
 
@@ -34,7 +34,7 @@ type longArray[T any] struct {
 	_     proc.Pad // the next one in the heap is another processor's
 }
 
-// The tally is one word so that a Get or Put has one count to store, and so that
+// A shard's counts are one word, so that a Get or Put has one number to store, and so that
 // Stats reads a shard's hits and objects as of one moment. From the lowest bit up, it
 // holds the number of objects, a flag and the hits. Emptying the stack moves the hits
 // to a count of full width.
@@ -54,13 +54,13 @@ func (s *shard[T]) existsAndIsOpen() bool { return s != nil && s.isOpen() }
 // hasOnePlaceWith reports whether the stack has one place, and so many objects.
 //
 //go:norace
-func (s *shard[T]) hasOnePlaceWith(objects uint8) bool { return uint8(s.tally.n) == onePlace+objects }
+func (s *shard[T]) hasOnePlaceWith(objects uint8) bool { return uint8(s.counts.n) == onePlace+objects }
 
 // popOnly takes the object from a stack of one place, and counts a hit.
 //
 //go:norace
 func (s *shard[T]) popOnly() T {
-	s.tally.add(oneHit - 1)
+	s.counts.add(oneHit - 1)
 	x := s.short[0].Value
 	s.short[0] = Item[T]{}
 	return x
@@ -70,7 +70,7 @@ func (s *shard[T]) popOnly() T {
 //
 //go:norace
 func (s *shard[T]) pushOnly(x T) {
-	s.tally.add(1)
+	s.counts.add(1)
 	s.short[0].Value = x
 }
 
@@ -78,14 +78,14 @@ func (s *shard[T]) pushOnly(x T) {
 // comparison is written so that it also serves as pop's bounds check.
 //
 //go:norace
-func (s *shard[T]) canPop() bool { return uint(uint8(s.tally.n))-1 < uint(len(s.stack)) }
+func (s *shard[T]) canPop() bool { return uint(uint8(s.counts.n))-1 < uint(len(s.stack)) }
 
 // pop takes the top object, and counts a hit.
 //
 //go:norace
 func (s *shard[T]) pop() T {
-	top := &s.stack[uint(uint8(s.tally.n))-1]
-	s.tally.add(oneHit - 1)
+	top := &s.stack[uint(uint8(s.counts.n))-1]
+	s.counts.add(oneHit - 1)
 	x := top.Value
 	*top = Item[T]{}
 	return x
@@ -94,21 +94,21 @@ func (s *shard[T]) pop() T {
 // canPush reports whether the stack has several places, and room.
 //
 //go:norace
-func (s *shard[T]) canPush() bool { return uint(uint8(s.tally.n)) < uint(len(s.stack)) }
+func (s *shard[T]) canPush() bool { return uint(uint8(s.counts.n)) < uint(len(s.stack)) }
 
 // push stores an object.
 //
 //go:norace
 func (s *shard[T]) push(x T) {
-	top := &s.stack[uint(uint8(s.tally.n))]
-	s.tally.add(1)
+	top := &s.stack[uint(uint8(s.counts.n))]
+	s.counts.add(1)
 	top.Value = x
 }
 
 // count returns the number of objects on the stack.
 //
 //go:norace
-func (s *shard[T]) count() int { return int(s.tally.n % onePlace) }
+func (s *shard[T]) count() int { return int(s.counts.n % onePlace) }
 
 // popMany fills as much of dst as it can, and returns how much.
 //
@@ -117,7 +117,7 @@ func (s *shard[T]) popMany(dst []Item[T]) int {
 	have := s.count()
 	n := min(have, len(dst))
 	move(dst[:n], s.stack[have-n:have])
-	s.tally.add(n * (oneHit - 1))
+	s.counts.add(n * (oneHit - 1))
 	return n
 }
 
@@ -128,6 +128,6 @@ func (s *shard[T]) pushMany(src []Item[T]) []Item[T] {
 	room := s.stack[s.count():]
 	n := min(len(room), len(src))
 	move(room[:n], src[:n])
-	s.tally.add(n)
+	s.counts.add(n)
 	return src[n:]
 }

@@ -11,11 +11,16 @@ import (
 // A shelf holds objects that any processor may take.
 type shelf[T any] struct {
 	// Set before the shelf is published.
-	shard *shard[T] // nil for the base
-	index int       // in core.shelves
-	stock *stock    // of its group
+	shard    *shard[T]  // nil for the base
+	index    int        // in core.shelves
+	nonEmpty *shelfBits // of its group
 
 	misses, refused atomic.Uint64
+
+	// supplier is the other shelf where this one's processor last found fresh objects.
+	// It looks there before it searches, so that processors which only Get each keep
+	// to one that only Puts, and do not all empty the first that they find.
+	supplier atomic.Pointer[shelf[T]]
 
 	sync.Mutex              // guards the rest
 	fresh         stack[T]  // Put since the last tick; a Get reads its length with no lock
@@ -33,13 +38,14 @@ const (
 	generations
 )
 
-// A stock has, for each generation, a bit for each of groupSize neighbouring shelves,
-// so that a search passes over the empty ones without looking at them.
+// A shelfBits has, for each generation, a bit for each of groupSize neighbouring shelves.
+// It is set if the shelf may have such objects, so that a search passes over the empty
+// shelves without looking at them.
 //
 // A bit changes under its shelf's lock, and is set before the stack gets an object.
 // Only a search that finds the stack empty clears it, so a processor that keeps to its
 // own shelf does not write here.
-type stock [generations]atomic.Uint64
+type shelfBits [generations]atomic.Uint64
 
 const groupSize = 64
 
@@ -47,12 +53,12 @@ const groupSize = 64
 //
 //go:norace
 func withShelf[T any](shelves []*shelf[T], sh *shelf[T]) []*shelf[T] {
-	sh.index, sh.stock = len(shelves), shelves[len(shelves)-1].stock
+	sh.index, sh.nonEmpty = len(shelves), shelves[len(shelves)-1].nonEmpty
 	if sh.index%groupSize == 0 {
-		sh.stock = &new(struct {
-			stock
+		sh.nonEmpty = &new(struct {
+			shelfBits
 			_ proc.Pad
-		}).stock
+		}).shelfBits
 	}
 	longer := make([]*shelf[T], len(shelves)+1)
 	for i := range shelves { //nolint:staticcheck // the race detector would see copy
@@ -65,23 +71,23 @@ func withShelf[T any](shelves []*shelf[T], sh *shelf[T]) []*shelf[T] {
 //go:norace
 func (sh *shelf[T]) bit() uint64 { return 1 << (uint(sh.index) % groupSize) }
 
-// markStocked comes before anything is added to the stack of generation g.
+// markNonEmpty comes before anything is added to the stack of generation g.
 //
 //go:norace
-func (sh *shelf[T]) markStocked(g generation) {
-	if sh.stock[g].Load()&sh.bit() == 0 {
-		sh.stock[g].Or(sh.bit())
+func (sh *shelf[T]) markNonEmpty(g generation) {
+	if sh.nonEmpty[g].Load()&sh.bit() == 0 {
+		sh.nonEmpty[g].Or(sh.bit())
 	}
 }
 
 //go:norace
-func (sh *shelf[T]) markEmpty(g generation) { sh.stock[g].And(^sh.bit()) }
+func (sh *shelf[T]) markEmpty(g generation) { sh.nonEmpty[g].And(^sh.bit()) }
 
 // pushFresh moves src onto the shelf.
 //
 //go:norace
 func (sh *shelf[T]) pushFresh(src []Item[T]) {
-	sh.markStocked(freshObjects)
+	sh.markNonEmpty(freshObjects)
 	sh.fresh.push(src, &sh.spare)
 }
 
@@ -90,7 +96,7 @@ func (sh *shelf[T]) pushFresh(src []Item[T]) {
 //go:norace
 func (sh *shelf[T]) addVictims(s *stack[T]) {
 	if s.count() > 0 {
-		sh.markStocked(victimObjects)
+		sh.markNonEmpty(victimObjects)
 		sh.victims.absorb(s)
 	}
 }
@@ -106,22 +112,22 @@ func (sh *shelf[T]) trimSpare(n int) {
 	*link = nil
 }
 
-// findStocked returns a shelf that may have objects of generation g, or nil. Within a
+// findNonEmpty returns a shelf that may have objects of generation g, or nil. Within a
 // group it starts at home's position, so that searchers spread out. It passes over
 // home's fresh objects: the caller has looked at those, and would only clear a bit
 // that its next Put sets again.
 //
 //go:norace
-func (k *core[T]) findStocked(g generation, home *shelf[T]) *shelf[T] {
+func (k *core[T]) findNonEmpty(g generation, home *shelf[T]) *shelf[T] {
 	shelves := k.shelves()
 	for first := 0; first < len(shelves); first += groupSize {
-		stock := shelves[first].stock
-		stocked := stock[g].Load()
-		if g == freshObjects && stock == home.stock {
-			stocked &^= home.bit()
+		nonEmpty := shelves[first].nonEmpty
+		candidates := nonEmpty[g].Load()
+		if g == freshObjects && nonEmpty == home.nonEmpty {
+			candidates &^= home.bit()
 		}
-		if stocked != 0 {
-			beyondHome := bits.TrailingZeros64(bits.RotateLeft64(stocked, -home.index))
+		if candidates != 0 {
+			beyondHome := bits.TrailingZeros64(bits.RotateLeft64(candidates, -home.index))
 			return k.shelves()[first+(home.index+beyondHome)%groupSize] // it may be newer than shelves
 		}
 	}

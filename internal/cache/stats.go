@@ -84,12 +84,12 @@ func (c *Cache[T]) Stats() (st Stats) {
 		st.Idle = f.count
 	}
 	for _, sh := range shelves {
-		var tally uint64
+		var counts uint64
 		if sh.shard != nil {
-			tally = sh.shard.tally.load()
+			counts = sh.shard.counts.load()
 		}
-		st.Idle += sh.fresh.count() + sh.victims.count() + int(tally%onePlace)
-		st.Hits += sh.hits + tally/oneHit
+		st.Idle += sh.fresh.count() + sh.victims.count() + int(counts%onePlace)
+		st.Hits += sh.hits + counts/oneHit
 		st.Misses += sh.misses.Load()
 		st.Refused += sh.refused.Load()
 		st.Evicted += sh.evicted

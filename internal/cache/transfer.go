@@ -7,10 +7,11 @@ import (
 
 // These are the slow paths, which serve what a private stack cannot.
 //
-// A call for a single object that has to lock a shelf also trades a batch between
-// that shelf and its stack, so that the next calls are fast. It pins again for
-// that, with the lock held, and looks at the gate anew. No gate closes while any
-// shelf is locked, so a trade cannot undo a tick or a Clear.
+// A call for a single object that has to lock a shelf also moves a batch between
+// that shelf and its stack (withBatch), so that the next calls are fast. It was not pinned
+// while it waited for the lock, so it pins again, and looks anew at which stack is its
+// own and whether that is open. No gate closes while any shelf is locked, so moving a
+// batch cannot undo a tick or a Clear.
 
 // Take fills as much of dst as it can, youngest objects first, and returns how much.
 // The caller counts the rest with Miss.
@@ -38,7 +39,7 @@ func (c *Cache[T]) take(dst []Item[T]) (n int, home *shelf[T]) {
 	race.Disable()
 	k := c.core.Load()
 	id, s, home := c.pin(k)
-	trade := false
+	withBatch := false
 	if s != nil {
 		if s.count() > 0 {
 			n = s.popMany(dst)
@@ -47,12 +48,12 @@ func (c *Cache[T]) take(dst []Item[T]) (n int, home *shelf[T]) {
 			s.usage.credit += uint64(len(dst) - n)
 			s.usage.fetched += uint64(len(dst) - n)
 			k.deepen(s, 0)
-			trade = len(dst) == 1 && len(s.stack) > 1
+			withBatch = len(dst) == 1 && len(s.stack) > 1
 		}
 	}
 	proc.Unpin(id)
 	if n < len(dst) {
-		n += c.takeShared(k, home, dst[n:], trade)
+		n += c.takeShared(k, home, dst[n:], withBatch)
 	}
 	race.Enable()
 	arrive(dst[:n])
@@ -62,21 +63,27 @@ func (c *Cache[T]) take(dst []Item[T]) (n int, home *shelf[T]) {
 // takeShared serves dst from all shelves, and then from what is fading. Fresh
 // objects anywhere come before victims, so that a surplus stays unused and ages out.
 //
+// It holds one lock at a time. So it can miss an object that a tick or another call
+// moves meanwhile, which costs a call of New and nothing else. Each round of the search
+// fills dst, clears a shelf's bit or goes on to the next generation.
+//
 //go:norace
-func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade bool) (n int) {
+func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], withBatch bool) (n int) {
 	k.schedule.Revive()
-	if home.fresh.count() > 0 {
-		if n = c.takeFresh(k, home, dst, trade); n == len(dst) {
-			return n
+	for _, sh := range [...]*shelf[T]{home, home.supplier.Load()} {
+		if sh != nil && sh.fresh.count() > 0 {
+			if n += c.takeFresh(k, sh, dst[n:], withBatch); n == len(dst) {
+				return n
+			}
 		}
 	}
 	for g := freshObjects; g < generations && n < len(dst); {
-		// A visit that leaves dst short clears the shelf's bit, so the search moves on.
-		switch sh := k.findStocked(g, home); {
+		switch sh := k.findNonEmpty(g, home); {
 		case sh == nil:
 			g++
 		case g == freshObjects:
-			n += c.takeFresh(k, sh, dst[n:], trade)
+			n += c.takeFresh(k, sh, dst[n:], withBatch)
+			home.supplier.Store(sh)
 		default:
 			n += k.takeVictims(sh, dst[n:])
 		}
@@ -87,21 +94,21 @@ func (c *Cache[T]) takeShared(k *core[T], home *shelf[T], dst []Item[T], trade b
 	return n
 }
 
-// takeFresh serves dst with sh's fresh objects. Only those are traded: victims
+// takeFresh serves dst with sh's fresh objects. Only those move in batches: victims
 // would become young without being used, and the base's objects are for everyone.
 //
 //go:norace
-func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool) int {
+func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], withBatch bool) int {
 	sh.Lock()
 	n := sh.fresh.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
-	traded := 0
+	batch := 0
 	if n < len(dst) {
 		sh.markEmpty(freshObjects)
-	} else if trade && sh != &k.base && sh.fresh.count() > 0 {
-		traded = c.refillStack(sh)
+	} else if withBatch && sh != &k.base && sh.fresh.count() > 0 {
+		batch = c.refillStack(sh)
 	}
-	k.Quota.refund(n + traded)
+	k.Quota.refund(n + batch)
 	sh.Unlock()
 	return n
 }
@@ -111,7 +118,7 @@ func (c *Cache[T]) takeFresh(k *core[T], sh *shelf[T], dst []Item[T], trade bool
 //go:norace
 func (k *core[T]) takeVictims(sh *shelf[T], dst []Item[T]) int {
 	sh.Lock()
-	k.holdFading()
+	k.keepFadingAlive()
 	n := sh.victims.pop(dst, &sh.spare)
 	sh.hits += uint64(n)
 	if n < len(dst) {
@@ -130,18 +137,18 @@ func (c *Cache[T]) Give(src []Item[T]) {
 	race.Disable()
 	k := c.core.Load()
 	id, s, home := c.pin(k)
-	trade := false
+	withBatch := false
 	if s != nil {
 		if s.count()+len(src) > len(s.stack) {
 			k.deepen(s, len(src))
 		}
-		trade = len(src) == 1 && len(s.stack) > 1
+		withBatch = len(src) == 1 && len(s.stack) > 1
 		src = s.pushMany(src)
 		s.usage.credit += uint64(len(src))
 	}
 	proc.Unpin(id)
 	if len(src) > 0 {
-		c.shelve(k, home, src, trade)
+		c.shelve(k, home, src, withBatch)
 	}
 	race.Enable()
 }
@@ -165,14 +172,14 @@ func (c *Cache[T]) Share(it Item[T]) {
 // A refusal takes no lock, and writes only to sh.
 //
 //go:norace
-func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
+func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], withBatch bool) {
 	n := k.Quota.charge(len(src))
 	if n < len(src) && k.writeOffCollected() {
 		n += k.Quota.charge(len(src) - n)
 	}
 	if n > 0 {
 		sh.Lock()
-		if trade {
+		if withBatch {
 			c.spillStack(k, sh)
 		}
 		sh.pushFresh(src[:n])
@@ -185,8 +192,8 @@ func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], trade bool) {
 	}
 }
 
-// margin is the part of the stack that a trade leaves full, or free, so that
-// traffic which hovers at an edge does not trade back and forth.
+// margin is the part of the stack that a batch leaves full, or free, so that
+// traffic which hovers at an edge does not move batches back and forth.
 //
 //go:norace
 func (s *shard[T]) margin() int { return (len(s.stack) + 3) / 4 }
@@ -199,7 +206,7 @@ func (c *Cache[T]) refillStack(sh *shelf[T]) (n int) {
 	id := proc.Pin()
 	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == 0 {
 		n = sh.fresh.pop(s.stack[:len(s.stack)-s.margin()], &sh.spare)
-		s.tally.add(n)
+		s.counts.add(n)
 	}
 	proc.Unpin(id)
 	return n
@@ -214,7 +221,7 @@ func (c *Cache[T]) spillStack(k *core[T], sh *shelf[T]) {
 	if s := c.shardOf(id); s.existsAndIsOpen() && s.count() == len(s.stack) {
 		n := k.Quota.charge(len(s.stack) - s.margin())
 		sh.pushFresh(s.stack[len(s.stack)-n:])
-		s.tally.add(-n)
+		s.counts.add(-n)
 		s.usage.credit += uint64(n)
 	}
 	proc.Unpin(id)

@@ -76,6 +76,12 @@ func watch() {
 //go:norace
 func (s *sentinel) finalize() { collected(s.grace) }
 
+// collected runs the ticks of the collection that has taken a sentinel.
+//
+// While it runs them, no sentinel is out and gc.watched stays true. So a Wake only
+// adds to gc.due, and no second run can begin. The next sentinel goes out after the
+// last tick, so its life is a grace period for every gate that these ticks close.
+//
 //go:norace
 func collected(grace proc.Grace) {
 	race.Disable()
@@ -101,7 +107,6 @@ func collected(grace proc.Grace) {
 		again = again.resized()
 	}
 
-	// Only now, so that the next period covers all that these ticks did.
 	gc.Lock()
 	for _, woken := range gc.due {
 		again = again.add(woken)
