@@ -30,7 +30,7 @@ func (w *Writer) accept(p []byte, lane int) error {
 		return w.acceptOversize(p)
 	case w.tryAdd(p, lane, false):
 		return nil
-	case w.cfg.DropWhenFull || w.cfg.BlockTimeout > 0 && (w.block.spent || w.out.health.isDown()):
+	case w.cfg.DropWhenFull || w.cfg.BlockTimeout > 0 && (w.block.ranOut || w.out.health.isDown()):
 		w.drop()
 		w.startShedding(len(p))
 		return nil

@@ -79,6 +79,11 @@ func (o *output) callLimit() int {
 
 // planBatch takes as many of the records of s and their notices as one call
 // allows, and at least one of either.
+//
+// Each pass takes the records up to the next notice, and then that notice. So far the
+// batch has the records up to b.end, and b.notices notices of text bytes in all. That
+// is within limit, and compose can put it together: either the text fits the room in
+// front of the records, or the whole is short enough to copy.
 func (o *output) planBatch(s *slab) batch {
 	b := batch{active: true, slab: s, from: s.settled, end: s.settled}
 	last := s.records()
@@ -155,7 +160,8 @@ func (o *output) scratchFor(size int) []byte {
 	return o.scratch[:0:size]
 }
 
-// unshift moves the records that are still to go back to their places.
+// unshift moves the records that are still to go back to their places, which
+// compose has moved them from. They move towards the end, so the last run goes first.
 func (o *output) unshift() {
 	b, s := &o.batch, o.batch.slab
 	data, end := b.data, b.end
@@ -182,6 +188,9 @@ func (o *output) recordsBeforeNotice() int {
 
 // countTaken counts what the destination has whole, now that it has n more bytes. It
 // reports whether that includes a record.
+//
+// Each pass takes a run of records and then a notice off the front of the batch.
+// Throughout, b.data starts with a whole one, of which the destination has b.cut bytes.
 func (o *output) countTaken(n int) (anyRecord bool) {
 	w, b := o.w, &o.batch
 	b.cut += n

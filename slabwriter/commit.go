@@ -11,17 +11,22 @@ import (
 // mostly overlap another's pauses after its commit, and lets the other write a
 // run with the line in its own cache. An occasional overlap never gets there.
 //
+// The pause pays only if the other has its next records ready. Producers that do
+// work between records overlap too, once there are enough of them, and a pause just
+// takes their time. So after one in which little was written, the score starts again.
+//
 // An overlap shows only after an atomic commit, which waits for the copy. That
 // is the slower kind, so records are only sampled until one overlaps.
 const (
-	sampleEvery  = 32 // records
-	crowdedScore = 8  // overlaps in excess of undisturbed records
+	sampleEvery   = 32 // records
+	crowdedScore  = 8  // overlaps in excess of undisturbed records
+	worthwhileRun = 24 // records that others write in a pause; one alone can write about 60
 )
 
 // A commitCounter is one processor's cache line in a slab. Its two extents add
 // up to what was committed here.
 type commitCounter struct {
-	own      releaseCounter // written only while pinned to this counter's index
+	own      releaseCounter // written only by one processor, pinned; see commitQuickly
 	shared   atomic.Uint64  // written by anyone
 	overlaps atomic.Uint32  // a hint, so a lost update does no harm
 	_        [proc.CacheLine - 20]byte
@@ -29,11 +34,15 @@ type commitCounter struct {
 
 // commitQuickly commits a record for a caller that is pinned to id. It does nothing,
 // and returns false, if id has no counter of its own or the record is to be scored.
+//
+// The first counter is that of the processor whose number is the slab's lane. No two
+// processors get the same one, not even a late producer from another lane.
 func (s *slab) commitQuickly(id int, size, end extent) bool {
-	if uint(id) >= uint(len(s.commits)) || end.records()%sampleEvery == 0 {
+	own := id ^ s.lane
+	if uint(own) >= uint(len(s.commits)) || end.records()%sampleEvery == 0 {
 		return false
 	}
-	c := &s.commits[id]
+	c := &s.commits[own]
 	if c.overlaps.Load() > 0 {
 		return false
 	}
@@ -53,4 +62,12 @@ func (c *commitCounter) crowded(overlapped bool) bool {
 		c.overlaps.Store(score - 1)
 	}
 	return false
+}
+
+// judgePause is told how many records others have written during a pause. That is
+// negative, and says nothing, if the slab has been sealed or reused meanwhile.
+func (c *commitCounter) judgePause(written int) {
+	if 0 <= written && written < worthwhileRun {
+		c.overlaps.Store(0)
+	}
 }

@@ -26,8 +26,6 @@ const (
 	// The default slab shrinks until MaxBytes holds this many, so that the one
 	// in a slow call is a small share of the room.
 	minSlabs = 8
-	// Unordered's default slab shrinks this far to give each processor a lane.
-	minLaneSlabSize = 32 << 10
 )
 
 // Config holds a [Writer]'s settings. The zero Config keeps order and never
@@ -158,7 +156,9 @@ func (c *Config) setDefaults(procs int) (smallSlab int) {
 	}
 	c.SlabSize = max(1, min(defaultSlabSize, c.MaxBytes/minSlabs))
 	if c.Unordered {
-		c.SlabSize = min(c.SlabSize, max(minLaneSlabSize, c.MaxBytes/(4*procs)))
+		// It shrinks to give each processor a lane, but not so far that changing slabs,
+		// which all lanes do under one mutex, becomes the limit.
+		c.SlabSize = min(c.SlabSize, max(smallSlabSize, c.MaxBytes/(4*procs)))
 	}
 	if c.Journal != "" {
 		c.SlabSize = min(c.SlabSize, journalSlabSize)
@@ -184,11 +184,11 @@ func (c *Config) lanes(procs int) int {
 	if !c.Unordered {
 		return 1
 	}
-	return spread(procs, c.MaxBytes/(2*c.SlabSize))
+	return powerOfTwoFor(procs, c.MaxBytes/(2*c.SlabSize))
 }
 
-// spread returns a power of two that covers procs, as far as limit allows, so
+// powerOfTwoFor returns a power of two that covers procs, as far as limit allows, so
 // that a mask turns a processor's number into an index.
-func spread(procs, limit int) int {
+func powerOfTwoFor(procs, limit int) int {
 	return 1 << min(bits.Len(uint(procs-1)), bits.Len(uint(limit|1))-1)
 }

@@ -72,8 +72,8 @@ type port struct {
 
 type socket struct {
 	net.Conn
-	port    *port
-	bounced bool
+	port           *port
+	datagramFailed bool
 }
 
 func (p *port) dial(context.Context) (io.WriteCloser, error) {
@@ -85,11 +85,11 @@ func (s *socket) LocalAddr() net.Addr { return &net.UDPAddr{} }
 func (s *socket) Close() error        { return nil }
 
 func (s *socket) Write(p []byte) (int, error) {
-	if s.bounced {
-		s.bounced = false
+	if s.datagramFailed {
+		s.datagramFailed = false
 		return 0, syscall.ECONNREFUSED
 	}
-	if s.bounced = s.port.down.Load(); s.bounced {
+	if s.datagramFailed = s.port.down.Load(); s.datagramFailed {
 		return len(p), nil
 	}
 	return s.port.received.Write(p)

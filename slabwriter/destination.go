@@ -73,14 +73,14 @@ const (
 	// write records twice, so they fail.
 	inDoubt
 	// A datagram failed. That says nothing about the next one.
-	bounced
+	datagramFailed
 )
 
 // write makes one call, and returns how much of p is known to be taken. A
 // program that has set RetryFor trusts its destination's counts.
 func (d *destination) write(p []byte, trustCounts bool) (int, outcome, error) {
 	n, err := d.w.Write(p)
-	n, err = max(0, min(n, len(p))), vetted(err)
+	n, err = max(0, min(n, len(p))), safeToInspect(err)
 	silent := n == 0 && err == nil
 	switch {
 	case err == nil && n == len(p):
@@ -96,9 +96,9 @@ func (d *destination) write(p []byte, trustCounts bool) (int, outcome, error) {
 	case n > 0 && n < len(p) && (err == nil || errors.Is(err, io.ErrShortWrite)):
 		return n, accepted, nil
 	case d.datagrams && n < len(p):
-		return 0, bounced, err
+		return 0, datagramFailed, err
 	case d.datagrams:
-		return n, bounced, err
+		return n, datagramFailed, err
 	}
 	return n, refused, err
 }
@@ -114,7 +114,7 @@ func (d *destination) writeThrough(p []byte, held *int, trustCounts bool) (n int
 			return 0, result, err
 		}
 	}
-	if flushErr := vetted(d.flush()); flushErr != nil {
+	if flushErr := safeToInspect(d.flush()); flushErr != nil {
 		return 0, refused, join(err, flushErr)
 	}
 	n, *held = *held, 0
@@ -142,7 +142,7 @@ func (d *destination) sync() error {
 	if !ok {
 		return nil
 	}
-	return syncError(d.w, vetted(s.Sync()))
+	return syncError(d.w, safeToInspect(s.Sync()))
 }
 
 // syncError returns err, unless it only says that w has no storage to sync.

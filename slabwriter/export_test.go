@@ -52,12 +52,13 @@ const (
 )
 
 // Crowded feeds one processor a history of overlaps, and returns how often it
-// would back off.
-func Crowded(overlapped func(record int) bool, records int) (backOffs int) {
+// would back off if others wrote so many records in each pause.
+func Crowded(overlapped func(record int) bool, records, writtenInPause int) (backOffs int) {
 	var c commitCounter
 	for i := range records {
 		if c.crowded(overlapped(i)) {
 			backOffs++
+			c.judgePause(writtenInPause)
 		}
 	}
 	return backOffs

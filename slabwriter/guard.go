@@ -23,17 +23,17 @@ func guard(do func() error) (err error) {
 		switch v := recover().(type) {
 		case nil:
 		case error:
-			err = fmt.Errorf("%w: %w", errPanic, vetted(v))
+			err = fmt.Errorf("%w: %w", errPanic, safeToInspect(v))
 		default:
 			err = fmt.Errorf("%w: %v", errPanic, v)
 		}
 	}()
-	return vetted(do())
+	return safeToInspect(do())
 }
 
-// vetted returns err itself, unless using it panics or never ends, as it does
+// safeToInspect returns err itself, unless using it panics or never ends, as it does
 // for a nil *fs.PathError. Then it returns a description.
-func vetted(err error) (safe error) {
+func safeToInspect(err error) (safe error) {
 	if err == nil {
 		return nil
 	}

@@ -127,8 +127,8 @@ func (o *output) becomeHealthy() {
 	o.w.hooks.recovered()
 }
 
-// falter notes a failure without using any of RetryFor.
-func (o *output) falter(cause error) {
+// noteFailure notes a failure without using any of RetryFor.
+func (o *output) noteFailure(cause error) {
 	h := &o.health
 	if h.state == healthy {
 		h.state = faltering
@@ -150,7 +150,7 @@ func (o *output) resetOutage() {
 // tryFailed notes a failure that allows another try, and reports whether there
 // is to be one. If so, it has been scheduled.
 func (o *output) tryFailed(cause error) (again bool) {
-	o.falter(cause)
+	o.noteFailure(cause)
 	h := &o.health
 	if h.state == faltering {
 		h.state, h.since = retrying, time.Now()
@@ -176,7 +176,7 @@ func (o *output) tryFailed(cause error) (again bool) {
 // badDatagram notes a datagram that failed. A length that is refused does not
 // cast doubt on the collector.
 func (o *output) badDatagram(cause error, tooLong bool) {
-	o.falter(cause)
+	o.noteFailure(cause)
 	h := &o.health
 	h.state = faltering
 	h.stopAlarm()

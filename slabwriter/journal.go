@@ -67,7 +67,7 @@ func (w *Writer) useJournal(file *journal.Journal, log *logFile) (cut int, err e
 		s.span = all.part(run.Offset, run.End())
 		taken = append(taken, s.span)
 		q.queued.add(s.span.size)
-		q.push(s, 0)
+		q.push(s)
 		w.stats.Recovered += uint64(run.Records)
 	}
 	slices.SortFunc(taken, func(a, b span) int { return cmp.Compare(a.offset, b.offset) })

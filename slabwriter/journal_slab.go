@@ -24,8 +24,8 @@ type frames struct {
 	kept      bool     // some of its records are for the next user
 }
 
-func newJournalSlab(j *journaled, at span, procs int) *slab {
-	s := newSlab(at.bytes(), 0, procs)
+func newJournalSlab(j *journaled, at span, counters int) *slab {
+	s := newSlab(at.bytes(), 0, counters)
 	s.frames = &frames{journal: j, offset: at.offset}
 	s.overhead, s.capacity = journal.FrameOverhead, uint64(min(at.size, journal.MaxSharedSlab))
 	return s

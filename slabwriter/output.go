@@ -83,6 +83,9 @@ func (o *output) run() {
 	}
 }
 
+// step does the first of these that is due. The order is the protocol: finish a round
+// that has begun; replace a broken destination; finish a batch that has begun; answer the
+// flushes that have been reached, before any later record; start a batch; or sleep.
 func (o *output) step() {
 	w := o.w
 	switch {
@@ -202,10 +205,10 @@ func (o *output) retire(cause error) {
 	o.withdrawNotices()
 	o.abandonTorn()
 	for r := w.flushes.head; r != nil; r = r.behind {
-		if r.serving && o.phase == calling {
+		if r.inRound && o.phase == calling {
 			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
 		}
-		r.serving, r.triedLeftovers = false, false
+		r.inRound, r.triedLeftovers = false, false
 	}
 	if o.source != nil {
 		o.source.abandonOpening()
@@ -227,7 +230,7 @@ func (o *output) cleanUp() {
 
 // idle sleeps for lack of work. So nothing is stuck, and waits start afresh.
 func (o *output) idle(d time.Duration) {
-	o.w.block.spent, o.w.stall.spent = false, false
+	o.w.block.ranOut, o.w.stall.ranOut = false, false
 	o.w.shedding.stop()
 	if o.health.state == healthy {
 		o.sleep(d)

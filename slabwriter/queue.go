@@ -106,8 +106,7 @@ func (q *queue) append(record []byte, lane int, urgent bool) bool {
 	if s == nil {
 		return false
 	}
-	// Look first, so that a long record leaves the slab open for short ones.
-	if s.holds(extent(s.cursor.Load())+extentOf(record)) && s.append(record) {
+	if s.hasRoomFor(record) && s.append(record) {
 		return true
 	}
 	if !s.holds(extent(s.cursor.Load())) {
@@ -134,9 +133,9 @@ func (q *queue) add(record []byte, lane int, urgent bool) bool {
 		q.seal(q.tail)
 	}
 	s.forUrgent = urgent && s.span.size > q.queued.room(q.budget(false))
-	s.open(record)
+	s.open(record, lane)
 	q.queued.add(s.span.size)
-	q.push(s, lane)
+	q.push(s)
 	return true
 }
 
@@ -147,12 +146,13 @@ func (q *queue) lend(lender *waiter) {
 	}
 	lender.slab.borrow(lender)
 	q.seal(q.tail)
-	q.push(lender.slab, q.lastLane())
+	lender.slab.lane = q.lastLane()
+	q.push(lender.slab)
 }
 
-func (q *queue) push(s *slab, lane int) {
+func (q *queue) push(s *slab) {
 	q.opened++
-	s.number, s.lane, s.openedAt = q.opened, lane, time.Now()
+	s.number, s.openedAt = q.opened, time.Now()
 	s.sealed, s.settled = false, 0
 	if q.tail == nil {
 		q.head = s
@@ -163,7 +163,7 @@ func (q *queue) push(s *slab, lane int) {
 	if s.final.Load() != 0 {
 		q.seal(s)
 	} else if !s.forUrgent {
-		q.lanes[lane].Store(s)
+		q.lanes[s.lane].Store(s)
 	}
 }
 
@@ -204,6 +204,16 @@ func (q *queue) forfeit(s *slab) {
 	}
 }
 
+// countersPerSlab returns how many commit counters a slab could use. Among several
+// lanes, each serves one processor or a few. More counters would stay unused, and
+// still have to be cleared and summed under the mutex.
+func (q *queue) countersPerSlab() int {
+	if len(q.lanes) > 1 {
+		return 1
+	}
+	return q.procs
+}
+
 // slabSize returns the size of the next slab. While the destination keeps up, a
 // few small slabs go round and stay in the processors' caches. When it falls
 // behind, large ones give it fewer calls.
@@ -230,13 +240,13 @@ func (q *queue) take(n, room int) *slab {
 	switch {
 	case span.slab != nil && len(span.slab.buf) >= n:
 	case q.journal != nil:
-		span.slab = newJournalSlab(q.journal, span, q.procs)
+		span.slab = newJournalSlab(q.journal, span, q.countersPerSlab())
 	default:
 		front := 0
 		if q.hasNotices && span.size > maxScratch {
 			front = min(noticeRoom, span.size-n)
 		}
-		span.slab = newSlab(span.bytes(), front, q.procs)
+		span.slab = newSlab(span.bytes(), front, q.countersPerSlab())
 	}
 	span.slab.span = span
 	return span.slab

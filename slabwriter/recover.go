@@ -92,7 +92,7 @@ func (r *recovery) send() (taken int, err error) {
 		}
 	}
 	if r.dst.buffered {
-		if flushErr := vetted(r.dst.flush()); flushErr != nil {
+		if flushErr := safeToInspect(r.dst.flush()); flushErr != nil {
 			return 0, join(err, flushErr)
 		}
 	}

@@ -55,7 +55,7 @@ func (o *output) startRound() {
 		if r.op == reopen && o.source != nil && o.source.isOpening() {
 			break
 		}
-		r.serving = true
+		r.inRound = true
 		o.round.sync = o.round.sync || r.op.syncs()
 		if r.op.leaves() {
 			o.round.close, o.round.reopen = true, r.op == reopen
@@ -74,7 +74,7 @@ func (o *output) markLeftoversTried() {
 // startLeavingFailedDestination starts a round for a SetDestination whose
 // records have had their last try here.
 func (o *output) startLeavingFailedDestination() {
-	o.w.pendingSwitch().serving = true
+	o.w.pendingSwitch().inRound = true
 	o.round = round{stage: flushing, close: true, failure: o.health.cause}
 }
 
@@ -97,7 +97,7 @@ func (o *output) continueRound() {
 			if err != nil && o.source != nil {
 				// It is replaced like any that fails, and its buffer goes with it.
 				dst.broken = true
-				o.falter(err)
+				o.noteFailure(err)
 				o.w.lose(err)
 			}
 		})
@@ -135,7 +135,7 @@ func (o *output) answer() {
 	if rd.reopen {
 		w.deferToNextSync(rd.closeErr)
 	}
-	for r := w.flushes.head; r != nil && r.serving; r = w.flushes.head {
+	for r := w.flushes.head; r != nil && r.inRound; r = w.flushes.head {
 		switch r.op {
 		case flush, urgentFlush:
 			w.report(r, rd.flushErr)
@@ -168,7 +168,7 @@ func (o *output) answer() {
 func (o *output) answerAfterFailure(rd round) {
 	w := o.w
 	switcher := w.pendingSwitch()
-	if switcher == nil || !switcher.serving {
+	if switcher == nil || !switcher.inRound {
 		return // its caller has given up, and has switched by itself
 	}
 	for r := w.flushes.head; r != switcher; r = r.behind {

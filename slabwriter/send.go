@@ -64,7 +64,7 @@ func (o *output) allowLastTry() {
 	hangs := isTrying && time.Since(o.triedAt) >= o.w.cfg.StallTimeout/2 ||
 		errors.Is(cause, ErrStalled) || errors.Is(cause, context.DeadlineExceeded)
 	if cause != nil && !hangs {
-		o.w.stall.spent = false
+		o.w.stall.ranOut = false
 	}
 }
 
@@ -124,23 +124,23 @@ func (o *output) afterWrite(p []byte, n int, result outcome, err error) {
 	}
 	w.stats.WriteErrors++
 	wasFailing := o.health.state != healthy
-	if result == bounced {
-		o.datagramBounced(err)
+	if result == datagramFailed {
+		o.afterFailedDatagram(err)
 	} else {
 		dst.broken = o.source != nil
 	}
-	if progress && result != bounced {
+	if progress && result != datagramFailed {
 		o.resetOutage()
 	}
 	switch {
 	case n == len(p) && len(b.data) == 0: // it took everything all the same
-		o.falter(err)
+		o.noteFailure(err)
 		o.endBatch()
 	case result == refused:
 		o.retryOrGiveUp(err, wasFailing, progress)
 		return
 	default:
-		o.falter(err)
+		o.noteFailure(err)
 		if result == inDoubt {
 			// Neither a notice nor a record's rest may be repeated.
 			for o.torn = nil; !sentTorn && b.notices > 0; b.notices-- {
@@ -173,10 +173,10 @@ func (o *output) afterGoodWrite(result outcome, progress bool) {
 	}
 }
 
-// datagramBounced notes a failed datagram. An owned socket is replaced, since
+// afterFailedDatagram notes a failed datagram. An owned socket is replaced, since
 // the collector may have a new address, but no record waits for the pause
 // between two replacements: until it is over, they use the old socket.
-func (o *output) datagramBounced(err error) {
+func (o *output) afterFailedDatagram(err error) {
 	tooLong := errors.Is(err, errTooLong)
 	o.badDatagram(err, tooLong)
 	if s := o.source; s != nil && !tooLong && !time.Now().Before(s.nextReplacement) {

@@ -36,8 +36,8 @@ const (
 	recordShift        = 40
 	overflowed  extent = 1 << (recordShift - 1)
 
-	// A goroutine adds to an overflowed cursor once, and then takes the mutex,
-	// under which the slab is withdrawn. With these limits it would take
+	// A Write adds to an overflowed cursor once, and then finds another slab or takes
+	// the mutex, under which this one is withdrawn. With these limits it would take
 	// millions of goroutines between those two points to wrap the cursor.
 	maxSharedSlab     = 16 << 20
 	maxLockFreeRecord = 64 << 10
@@ -63,6 +63,10 @@ type slab struct {
 	frames   *frames         // nil unless the slab is in a journal
 	commits  []commitCounter // a power of two of them; processors may share one
 
+	// lane is set under Writer.mu before the cursor is reset. So a producer may read
+	// it between its reservation and its commit, when the slab cannot be reused.
+	lane int
+
 	final atomic.Uint64 // an extent; 0 until the cursor overflows
 
 	// Guarded by Writer.mu.
@@ -70,7 +74,6 @@ type slab struct {
 	memory    []byte // buf, with some room for notices in front
 	next      *slab
 	number    uint64 // counts up along the queue
-	lane      int
 	openedAt  time.Time
 	sealed    bool
 	settled   int     // records counted as written or failed
@@ -84,13 +87,13 @@ type slab struct {
 }
 
 // newSlab returns a slab that keeps the first bytes of memory free of records.
-func newSlab(memory []byte, front, procs int) *slab {
+func newSlab(memory []byte, front, counters int) *slab {
 	return &slab{
 		memory:   memory,
 		buf:      memory[front:],
 		capacity: uint64(min(len(memory)-front, maxSharedSlab)) + startSize, // the first has no start
 		overhead: startSize,
-		commits:  make([]commitCounter, spread(procs, len(memory)/bytesPerCounter)),
+		commits:  make([]commitCounter, powerOfTwoFor(counters, len(memory)/bytesPerCounter)),
 	}
 }
 
@@ -101,7 +104,8 @@ func (s *slab) borrow(lender *waiter) {
 }
 
 // open starts a new use of a free slab, with its first record.
-func (s *slab) open(first []byte) {
+func (s *slab) open(first []byte, lane int) {
+	s.lane = lane
 	if s.frames != nil {
 		s.frames.open(first)
 	} else {
@@ -127,6 +131,11 @@ func (s *slab) reset(first extent, shared bool) {
 }
 
 func (s *slab) holds(e extent) bool { return s.holdsWith(s.overhead, e) }
+
+// hasRoomFor looks without reserving, so it leaves the slab open for shorter records.
+func (s *slab) hasRoomFor(record []byte) bool {
+	return s.holds(extent(s.cursor.Load()) + extentOf(record))
+}
 
 // holdsWith spares a caller that knows the overhead a load and a multiplication.
 func (s *slab) holdsWith(overhead uint64, e extent) bool {

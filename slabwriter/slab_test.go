@@ -91,7 +91,8 @@ func TestLayout(t *testing.T) {
 }
 
 func TestOnlyLockstepBacksOff(t *testing.T) {
-	wantEqual(t, "with every other record overlapped", slabwriter.Crowded(func(i int) bool { return i%2 == 0 }, 1000), 0)
-	wantEqual(t, "with bursts of overlaps", slabwriter.Crowded(func(i int) bool { return i%20 < 8 }, 1000), 0)
-	wantEqual(t, "with the first 100 overlapped", slabwriter.Crowded(func(i int) bool { return i < 100 }, 1000), 92)
+	wantEqual(t, "with every other record overlapped", slabwriter.Crowded(func(i int) bool { return i%2 == 0 }, 1000, 60), 0)
+	wantEqual(t, "with bursts of overlaps", slabwriter.Crowded(func(i int) bool { return i%20 < 8 }, 1000, 60), 0)
+	wantEqual(t, "with the first 100 overlapped", slabwriter.Crowded(func(i int) bool { return i < 100 }, 1000, 60), 92)
+	wantEqual(t, "the same, where pauses gain little", slabwriter.Crowded(func(i int) bool { return i < 100 }, 1000, 10), 11)
 }

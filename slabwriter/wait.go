@@ -21,7 +21,7 @@ type waitLimit struct {
 	limit     time.Duration // not positive: none
 	sliced    bool          // see stallSlices
 	renewedAt time.Time     // waits that began earlier are timed from here
-	spent     bool          // one has run out, so new ones give up at once
+	ranOut    bool          // one has run out, so new ones give up at once
 }
 
 // forever has no limit, and so is never written.
@@ -34,23 +34,27 @@ func nextSlice(limit, waited time.Duration) time.Duration {
 // await parks the caller, without the mutex, until r is finished. If the limit
 // or r's deadline is reached or cancel is closed first, it withdraws r and
 // returns false.
+//
+// r is examined only under the mutex, so one that is finished just as its time runs
+// out counts as finished. waited is the time since the call, or since the last progress
+// if that is later, and a nap adds no more to it than it was meant to last.
 func (w *Writer) await(r *waiter, l *waitLimit, cancel <-chan struct{}) bool {
 	defer r.leave()
 	// The call that hung may have returned, and output be waiting only for a
 	// processor to say so. Giving up then would lose records for nothing.
-	for i := 0; l.spent && r.op != write && !r.finished && i < yieldsBeforeGivingUp; i++ {
+	for i := 0; l.ranOut && r.op != write && !r.finished && i < yieldsBeforeGivingUp; i++ {
 		w.unlock()
 		runtime.Gosched()
 		w.lock()
 	}
-	if l.spent {
+	if l.ranOut {
 		return r.finished
 	}
 	for waited := time.Duration(0); !r.finished; {
 		var nap time.Duration // zero: no limit
 		if l.limit > 0 {
 			if waited >= l.limit {
-				l.spent = l.spent || !r.predatesSwitch
+				l.ranOut = l.ranOut || !r.predatesSwitch
 				return false
 			}
 			if nap = l.limit - waited; l.sliced {

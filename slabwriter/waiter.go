@@ -38,7 +38,7 @@ type waiter struct {
 	deadline time.Time    // of an Urgent write; zero: none
 
 	triedLeftovers bool // output has tried to send a torn record's rest, or a notice
-	serving        bool // the destination's Flush or Sync has begun for it
+	inRound        bool // the destination's Flush or Sync has begun for it
 	predatesSwitch bool // so running out of time says nothing of the present destination
 	finished       bool
 	lost           *lossError // for a flush to report

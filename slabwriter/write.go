@@ -63,6 +63,7 @@ func commitAndUnpin(s *slab, id int, size, end extent) {
 	proc.Unpin(id)
 	if crowded {
 		spin.For(spin.BackOff)
+		counter.judgePause(extent(s.cursor.Load()).records() - end.records())
 	}
 }
 
@@ -77,12 +78,15 @@ func (w *Writer) writeSlow(p []byte, id int) (int, error) {
 		w.shedding.yield(id)
 		return len(p), nil
 	}
-	w.lock()
+	lane := id & (len(w.queue.lanes) - 1)
+	if w.appendOrLock(p, lane) {
+		return len(p), nil
+	}
 	if j := w.queue.journal; j != nil && w.out != nil {
 		j.allowProducer(id)
 	}
 	opened := w.queue.opened
-	err := w.accept(p, id&(len(w.queue.lanes)-1))
+	err := w.accept(p, lane)
 	yield := w.queue.opened != opened && w.outputMayLackProcessor()
 	w.noteBacklog()
 	w.unlock()
@@ -93,6 +97,28 @@ func (w *Writer) writeSlow(p []byte, id int) (int, error) {
 		runtime.Gosched()
 	}
 	return len(p), nil
+}
+
+// appendOrLock takes the mutex and reports false, unless the record gets into a slab
+// while it waits. When a slab fills up, all its producers come here at once. One opens
+// the next slab, and the others would only queue for the mutex to find that out.
+func (w *Writer) appendOrLock(p []byte, lane int) (appended bool) {
+	if w.mu.TryLock() {
+		return false
+	}
+	// As in Write, a Close that begins after this check waits for the record's slab.
+	needsNoLock := uint(len(p)-1) < w.maxLockFree && !w.closed.Load()
+	if !spin.Until(spin.ForLock, func() bool {
+		if s := w.queue.lanes[lane].Load(); needsNoLock && s != nil && s.hasRoomFor(p) {
+			id := proc.Pin()
+			appended = s.append(p)
+			proc.Unpin(id)
+		}
+		return appended || w.mu.TryLock()
+	}) {
+		w.mu.Lock()
+	}
+	return appended
 }
 
 // outputMayLackProcessor tells a producer that has opened a slab whether to give

@@ -24,6 +24,21 @@ var (
 	errNilDestination = errors.New("slabwriter: dst is nil")
 )
 
+// The terms of this package:
+//
+//	producer  a goroutine in Write
+//	slab      a block of records that producers fill together (slab.go)
+//	lane      where producers find the open slab; an ordered Writer has one (queue.go)
+//	sealed    said of a slab that takes no more records
+//	complete  said of a sealed slab whose records have all been copied in
+//	output    the goroutine that calls the destination (output.go)
+//	batch     the records of one such call (batch.go)
+//	round     one Flush, Sync and Close of the destination, for all who wait (round.go)
+//	settled   said of a record that has been written or has failed
+//	shed      said of a record that is dropped for lack of room (admission.go)
+//	gap       a place in the output where records are missing; DropNotice's text for it
+//	          is a notice (notices.go)
+
 // A Writer queues records and writes them to a destination in the background.
 // It is safe for concurrent use. It has a goroutine until it is closed.
 //
@@ -123,7 +138,7 @@ func newWriter(cfg Config) (*Writer, error) {
 	w.block = waitLimit{limit: cfg.BlockTimeout}
 	w.stall = waitLimit{limit: cfg.StallTimeout, sliced: true}
 	if cfg.sheds() {
-		w.shedding.counters = make([]shedCounter, spread(procs, maxShedCounters))
+		w.shedding.counters = make([]shedCounter, powerOfTwoFor(procs, maxShedCounters))
 		w.shedding.dropped = w.countDropped
 		w.shedding.sharesCores = procs > runtime.NumCPU()
 	}
@@ -146,7 +161,7 @@ func (w *Writer) unlock() {
 
 // progress restarts the waits that a stuck destination has used up.
 func (w *Writer) progress() {
-	w.block.spent, w.stall.spent = false, false
+	w.block.ranOut, w.stall.ranOut = false, false
 	w.stall.renewedAt = time.Now()
 	w.renewYields()
 	if !w.cfg.DropWhenFull {

@@ -47,6 +47,9 @@ const lookAhead = 1 << (16 + indexBits)
 
 // scan finds the pending records. It trusts no length until the checksum has
 // confirmed it, so a hole or damage costs only the records that it touches.
+//
+// Every whole, pending frame that starts before offset has been found. The search jumps
+// over a frame that is whole, and otherwise moves on by one byte.
 func (j *Journal) scan() {
 	floor, limit := Number(j.state.floor), j.state.limit()
 	var checkedInVain uint64

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// forLock is how long a goroutine tries the mutex of a Writer or a Bounded
+	// ForLock is how long a goroutine tries the mutex of a Writer or a Bounded
 	// before it parks on it. That is longer than a change of slab or a hand-over
 	// takes, and shorter than parking.
-	forLock = 4 * time.Microsecond
+	ForLock = 4 * time.Microsecond
 
 	// ForCommit is how long the output watches for a producer to finish its
 	// record before it sleeps. A producer that is running needs far less.
@@ -65,7 +65,7 @@ func rounds(d time.Duration) int {
 // Lock takes mu, and spins for it before it parks. Left to itself, a sync.Mutex
 // parks at once whenever other goroutines are ready to run.
 func Lock(mu *sync.Mutex) {
-	if !mu.TryLock() && !Until(forLock, mu.TryLock) {
+	if !mu.TryLock() && !Until(ForLock, mu.TryLock) {
 		mu.Lock()
 	}
 }
