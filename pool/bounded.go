@@ -124,7 +124,7 @@ func (b *Bounded[T]) Stats() BoundedStats {
 	st := b.counts
 	for _, o := range b.objects {
 		s := o.state.Load()
-		st.Gets += s / turn
+		st.Gets += s / oneLease
 		if s&idle != 0 {
 			st.Idle++
 		}

@@ -57,11 +57,11 @@ func (a *ager[T]) Age() (again bool) {
 
 // noteIdle records that o, whose state is s, is idle at the coming tick, unless
 // it has been so since an earlier one. Get and Release read no clock for
-// IdleTimeout: an object that has the same turn later was not lent in between.
+// IdleTimeout: an object that has the same lease number later was not lent in between.
 // The caller holds mu.
 func (b *Bounded[T]) noteIdle(o *object[T], s uint64) {
-	if o.idleTick == 0 || o.idleTurn != s&^flags {
-		o.idleTurn, o.idleTick = s&^flags, b.ticks+1
+	if o.idleTick == 0 || o.idleLease != s&^flags {
+		o.idleLease, o.idleTick = s&^flags, b.ticks+1
 	}
 }
 
@@ -78,7 +78,7 @@ func (b *Bounded[T]) evictAged() (more bool) {
 	allowed := min(idleObjects-b.cfg.KeepIdle, len(b.objects)-b.cfg.MinAlive)
 	for i := len(b.objects) - 1; i >= 0 && allowed > 0; i-- { // backwards, since retire moves the last
 		o := b.objects[i]
-		s := o.idleTurn | ended | listed
+		s := o.idleLease | ended | listed
 		if o.idleTick == 0 || o.idleTick >= b.ticks || !o.state.CompareAndSwap(s|idle, s) {
 			continue
 		}

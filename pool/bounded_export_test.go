@@ -33,7 +33,7 @@ func (b *Bounded[T]) CheckRules() error {
 		"the queue's sums are right":                recount == b.queue,
 		"whoever was answered has been woken":       b.answered == nil,
 		"each object and each New has a place":      len(b.objects)+b.creating+b.destroying <= b.places,
-		"the background News are running":           b.background.spare >= 0 && b.background.spare+b.queue.creations <= b.background.running,
+		"the background News are running":           b.background.unassigned >= 0 && b.background.unassigned+b.queue.creations <= b.background.running,
 		"each background New has a place":           b.background.running <= b.creating,
 		"the counters agree with the objects":       int(b.counts.Created-b.counts.Destroyed-b.counts.Detached) == len(b.objects)+b.destroying,
 		"the first request cannot have places":      background || first == nil || first.missing() > b.max-b.places,

@@ -143,6 +143,9 @@ func (b *Bounded[T]) claimIdle(r *request[T]) {
 
 // fill returns nil once r holds all the objects that it wants, fit to be lent.
 //
+// Each round waits for what r lacks, and then makes one object or checks those that it
+// holds. An object that is unfit is destroyed, and the next round replaces it.
+//
 // All that r owns is recorded in r before any hook runs, so that endRequest can
 // give it back. When an object is rejected, r keeps its place and its ticket, and
 // so its turn.
@@ -178,10 +181,10 @@ func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
 		return nil
 	}
 	for i, o := range r.objects {
-		if o.standing == checked && b.outdated(o) {
+		if o.checkState == checked && b.outdated(o) {
 			return takeAt(&r.objects, i)
 		}
-		if o.standing == fresh && r.replacementsLeft > 0 && b.expired(o) {
+		if o.checkState == fresh && r.replacementsLeft > 0 && b.expired(o) {
 			r.replacementsLeft--
 			return takeAt(&r.objects, i)
 		}
@@ -253,7 +256,7 @@ func (b *Bounded[T]) createFor(r *request[T]) error {
 // checkHeld approves r's unchecked objects, up to the first that it rejects.
 func (b *Bounded[T]) checkHeld(r *request[T]) error {
 	for i := r.holds() - 1; i >= 0; i-- { // backwards, since takeAt moves the last
-		if r.objects[i].standing != unchecked {
+		if r.objects[i].checkState != unchecked {
 			continue
 		}
 		if b.cfg.Check != nil && r.contextEnded() {
@@ -312,7 +315,7 @@ func (b *Bounded[T]) reject(r *request[T], o *object[T]) error {
 func (b *Bounded[T]) lend(o *object[T]) Lease[T] {
 	l := o.lend()
 	if o.leak != nil {
-		o.leak.begin(l.turn)
+		o.leak.begin(l.number)
 	}
 	return l
 }

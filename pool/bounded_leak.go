@@ -29,7 +29,7 @@ type leakWatch struct {
 	armed bool
 
 	// The latest lease.
-	turn   uint64
+	number uint64
 	since  time.Time
 	frames int
 	stack  [leakFrames]uintptr
@@ -42,10 +42,10 @@ func newLeakWatch(state *atomic.Uint64, timeout time.Duration, report func(time.
 }
 
 // begin watches the lease that the caller is about to return.
-func (w *leakWatch) begin(leaseTurn uint64) {
+func (w *leakWatch) begin(leaseNumber uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.turn, w.since = leaseTurn, time.Now()
+	w.number, w.since = leaseNumber, time.Now()
 	w.frames = runtime.Callers(3, w.stack[:]) // from the caller of Bounded.lend
 	switch {
 	case w.alarm == nil:
@@ -58,7 +58,7 @@ func (w *leakWatch) begin(leaseTurn uint64) {
 
 func (w *leakWatch) ring() {
 	w.mu.Lock()
-	running, held := onLoan(w.state.Load(), w.turn), time.Since(w.since)
+	running, held := onLoan(w.state.Load(), w.number), time.Since(w.since)
 	w.armed = running && held < w.timeout
 	if w.armed {
 		w.alarm.timer.Reset(w.timeout - held)

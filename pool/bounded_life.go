@@ -14,7 +14,7 @@ import (
 func (b *Bounded[T]) retire(o *object[T]) {
 	b.objects[len(b.objects)-1].index = o.index
 	takeAt(&b.objects, o.index)
-	b.counts.Gets += o.state.Load() / turn
+	b.counts.Gets += o.state.Load() / oneLease
 	b.destroying++
 	o.leaveList()
 	o.expiry.stop()
@@ -29,7 +29,7 @@ func (o *object[T]) takeValue() (value T) {
 
 // dispose destroys a retired object, and frees its place.
 func (b *Bounded[T]) dispose(o *object[T]) {
-	defer b.vacate(nil)
+	defer b.releasePlace(nil)
 	b.callDestroy(o)
 }
 
@@ -38,7 +38,7 @@ func (b *Bounded[T]) dispose(o *object[T]) {
 // waits for Destroy only until done is closed, and the place is then freed.
 func (b *Bounded[T]) disposeInGet(done <-chan struct{}, o *object[T], heir *request[T]) {
 	if b.cfg.NewTimeout == 0 || b.cfg.Destroy == nil || done == nil {
-		defer b.vacate(heir)
+		defer b.releasePlace(heir)
 		b.callDestroy(o)
 		return
 	}
@@ -49,14 +49,14 @@ func (b *Bounded[T]) disposeInGet(done <-chan struct{}, o *object[T], heir *requ
 			select {
 			case panicked <- recover():
 			case <-done:
-				b.vacate(nil)
+				b.releasePlace(nil)
 			}
 		}()
 		b.callDestroy(o)
 	}()
 	select {
 	case value := <-panicked:
-		if b.vacate(heir); value != nil {
+		if b.releasePlace(heir); value != nil {
 			panic(value)
 		}
 	case <-done:
@@ -69,9 +69,9 @@ func (b *Bounded[T]) callDestroy(o *object[T]) {
 	}
 }
 
-// vacate counts a destroyed object, and gives its place to heir or, if that is
+// releasePlace counts a destroyed object, and gives its place to heir or, if that is
 // nil, frees it.
-func (b *Bounded[T]) vacate(heir *request[T]) {
+func (b *Bounded[T]) releasePlace(heir *request[T]) {
 	b.mu.Lock()
 	b.destroying--
 	b.counts.Destroyed++
@@ -170,7 +170,7 @@ func (b *Bounded[T]) Clear() {
 // retires and returns the idle ones. The caller holds mu.
 func (b *Bounded[T]) condemnAll() (retired []*object[T]) {
 	b.generation++
-	b.background.spare = 0
+	b.background.unassigned = 0
 	for _, o := range b.objects {
 		if o.condemn() {
 			retired = append(retired, o)

@@ -75,9 +75,9 @@ type backgroundState struct {
 	cancel context.CancelFunc
 
 	// Under Bounded.mu.
-	running int
-	spare   int           // of those, the ones that count for any waiter
-	nextEnd chan struct{} // for Prewarm; closed when one of them ends
+	running    int
+	unassigned int           // of those, the ones that count for any waiter
+	nextEnd    chan struct{} // for Prewarm; closed when one of them ends
 }
 
 func (s *backgroundState) noteEnd() {
@@ -89,7 +89,8 @@ func (s *backgroundState) noteEnd() {
 }
 
 // A creation is one call of New in the background. It counts for the request that
-// started it, while that waits. With no such request it is spare, unless a Clear
+// started it, while that waits. With no such request it is unassigned, and counts for
+// whoever waits, unless a Clear
 // has made it useless to later Gets. Bounded.mu guards it.
 type creation[T any] struct {
 	starter     *request[T] // nil once that has been answered, and for MinAlive
@@ -111,16 +112,16 @@ func (b *Bounded[T]) startCreation(starter *request[T]) {
 		b.queue.creations++
 	} else {
 		c.forMinAlive = true
-		b.background.spare++
+		b.background.unassigned++
 	}
 	go b.runCreation(ctx, c)
 }
 
-// makeSpare lets c count for any waiter, now that its starter has left the queue.
-func (b *Bounded[T]) makeSpare(c *creation[T]) {
+// unassign lets c count for any waiter, now that its starter has left the queue.
+func (b *Bounded[T]) unassign(c *creation[T]) {
 	c.starter = nil
 	if c.generation == b.generation {
-		b.background.spare++
+		b.background.unassigned++
 	}
 }
 
@@ -143,7 +144,7 @@ func (b *Bounded[T]) finishCreation(c *creation[T], value T, err error, panicVal
 		takeAt(&r.creations, slices.Index(r.creations, c))
 		b.queue.creations--
 	} else if c.generation == b.generation {
-		b.background.spare--
+		b.background.unassigned--
 	}
 	b.background.noteEnd()
 	if err == nil {

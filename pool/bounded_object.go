@@ -7,8 +7,9 @@ import (
 	"github.com/percore/percore/internal/proc"
 )
 
-// An object's state is one word: these flags, and above them the turn, which
-// counts its leases and so names the current or last one.
+// An object's state is one word: these flags, and above them the number of its
+// current or last lease. A claimed object is one that a single goroutine has to itself
+// inside the pool, to check, lend, reset or destroy.
 //
 //	       claim              lend
 //	idle ---------> claimed --------> on loan
@@ -17,16 +18,16 @@ import (
 //
 // Whoever clears idle or sets ended, by compare-and-swap, has claimed the object,
 // and alone may take the next step. So an object has one owner, and a lease ends
-// once. The turn only grows, so an ended Lease never matches again. A pool with
+// once. The number only grows, so an ended Lease never matches again. A pool with
 // no hook to run in between takes both steps in one swap.
 const (
 	ended     = 1 << iota // no lease is running
 	idle                  // anyone may claim the object; implies ended and listed
 	listed                // it is in an idleList; changes under that list's lock
 	condemned             // it will never be idle again; set under Bounded.mu
-	turn                  // one unit of the turn
+	oneLease              // what each lease adds to the number
 
-	flags = turn - 1
+	flags = oneLease - 1
 )
 
 // An object is what a Bounded knows about one value.
@@ -41,18 +42,18 @@ type object[T any] struct {
 	leak     *leakWatch    // nil without OnLeak
 
 	// For whoever has claimed the object.
-	value     T
-	idleSince time.Duration // by Bounded.now; kept only for Check
-	standing  standing      // while a request holds it
-	list      *idleList[T]  // the last that it joined
+	value      T
+	idleSince  time.Duration // by Bounded.now; kept only for Check
+	checkState checkState    // while a request holds it
+	list       *idleList[T]  // the last that it joined
 
 	// Under the lock of the list that it is in.
 	above, below *object[T]
 
 	// Under Bounded.mu.
-	index    int    // in Bounded.objects
-	idleTurn uint64 // the last turn in which ageing or a Sweep found it idle
-	idleTick uint64 // the first tick of that idleness; 0: it was never found so
+	index     int    // in Bounded.objects
+	idleLease uint64 // the lease number at which ageing or a Sweep found it idle
+	idleTick  uint64 // the first tick of that idleness; 0: it was never found so
 
 	_ proc.Pad
 }
@@ -65,13 +66,13 @@ func (o *object[T]) claim() bool {
 
 // lend starts a lease on an object that the caller has claimed.
 func (o *object[T]) lend() Lease[T] {
-	return Lease[T]{o, o.state.Add(turn-ended) &^ flags}
+	return Lease[T]{o, o.state.Add(oneLease-ended) &^ flags}
 }
 
 // claimAndLend is claim and lend in one step.
 func (o *object[T]) claimAndLend() (Lease[T], bool) {
 	s := o.state.Load()
-	next := s&^flags + turn
+	next := s&^flags + oneLease
 	return Lease[T]{o, next}, s&idle != 0 && o.state.CompareAndSwap(s, next|listed)
 }
 
@@ -92,5 +93,5 @@ func (o *object[T]) expired(now time.Duration) bool {
 	return o.lifetime > 0 && now-o.born >= o.lifetime
 }
 
-// onLoan reports whether a state is that of the running lease with the given turn.
-func onLoan(state, leaseTurn uint64) bool { return state&^(listed|condemned) == leaseTurn }
+// onLoan reports whether a state is that of the running lease with the given number.
+func onLoan(state, leaseNumber uint64) bool { return state&^(listed|condemned) == leaseNumber }

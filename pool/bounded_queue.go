@@ -62,13 +62,13 @@ func newRequest[T any]() *request[T] {
 	return r
 }
 
-// A standing is what a request knows about an object that it holds.
-type standing uint8
+// A checkState is what a request knows about an object that it holds.
+type checkState uint8
 
 const (
-	unchecked standing = iota // it has been idle or on loan
-	checked                   // it has passed Check in this call
-	fresh                     // it was made for this call
+	unchecked checkState = iota // it has been idle or on loan
+	checked                     // it has passed Check in this call
+	fresh                       // it was made for this call
 )
 
 // prepareToSleep gives r a channel to be woken by. A testing/synctest bubble needs
@@ -96,8 +96,8 @@ func (r *request[T]) contextEnded() bool {
 	}
 }
 
-func (r *request[T]) hold(o *object[T], s standing) {
-	o.standing = s
+func (r *request[T]) hold(o *object[T], s checkState) {
+	o.checkState = s
 	r.objects = append(r.objects, o)
 }
 

@@ -133,7 +133,7 @@ func (b *Bounded[T]) announceIdle() {
 }
 
 // receive passes on a claimed object, or retires it if it is condemned or one too many.
-func (b *Bounded[T]) receive(o *object[T], s standing) (kept bool) {
+func (b *Bounded[T]) receive(o *object[T], s checkState) (kept bool) {
 	if o.isCondemned() || b.overMax() {
 		b.retire(o)
 		return false
@@ -142,7 +142,7 @@ func (b *Bounded[T]) receive(o *object[T], s standing) (kept bool) {
 	return true
 }
 
-func (b *Bounded[T]) receiveAndUnlock(o *object[T], s standing) (kept bool) {
+func (b *Bounded[T]) receiveAndUnlock(o *object[T], s checkState) (kept bool) {
 	if kept = b.receive(o, s); kept && b.saturated() {
 		b.unlockAndWake() // o has gone to a waiter
 		return true
@@ -216,7 +216,10 @@ func (b *Bounded[T]) unlockAndWake() {
 	}
 }
 
-// handOut restores rule 1. It looks at a request's context only when it has
+// handOut restores rule 1. Each round answers the first request, or gives it one more
+// object, so the loop ends.
+//
+// It looks at a request's context only when it has
 // something to give, so that a call from outside a testing/synctest bubble does
 // not touch the channels of a Get that waits inside.
 func (b *Bounded[T]) handOut() {
@@ -254,7 +257,7 @@ func (b *Bounded[T]) handOut() {
 // an earlier one came back after Check.
 func (b *Bounded[T]) needsWhatOthersHold(first *request[T]) bool {
 	return first.kind == waitingGet && b.queue.setAside > first.holds() &&
-		first.missing()-b.queue.creations-b.background.spare > max(b.max-b.places, 0)
+		first.missing()-b.queue.creations-b.background.unassigned > max(b.max-b.places, 0)
 }
 
 // deliverAndUnlock passes on the object that a background New has made, or retires it.
@@ -276,7 +279,7 @@ func (b *Bounded[T]) deliverAndUnlock(c *creation[T], o *object[T]) (kept bool) 
 
 // pass gives a claimed object, which is not condemned, to the longest waiter
 // that still wants it, or else makes it idle.
-func (b *Bounded[T]) pass(o *object[T], s standing) {
+func (b *Bounded[T]) pass(o *object[T], s checkState) {
 	if r := b.longestWaiter(); r != nil {
 		b.give(r, o, s)
 	} else {
@@ -293,7 +296,7 @@ func (b *Bounded[T]) longestWaiter() *request[T] {
 	return b.queue.first
 }
 
-func (b *Bounded[T]) give(r *request[T], o *object[T], s standing) {
+func (b *Bounded[T]) give(r *request[T], o *object[T], s checkState) {
 	r.hold(o, s)
 	b.queue.setAside++
 	if r.missing() == 0 {
@@ -307,7 +310,7 @@ func (b *Bounded[T]) answer(r *request[T], err error) {
 	b.queue.remove(r)
 	r.err = err
 	for len(r.creations) > 0 {
-		b.makeSpare(takeLast(&r.creations))
+		b.unassign(takeLast(&r.creations))
 	}
 	if r.wake != nil {
 		r.next, b.answered = b.answered, r
@@ -317,7 +320,7 @@ func (b *Bounded[T]) answer(r *request[T], err error) {
 // shortfall is the number of objects that the queue lacks, beyond those that
 // background News are making.
 func (b *Bounded[T]) shortfall() int {
-	return b.queue.missing() - b.queue.creations - b.background.spare
+	return b.queue.missing() - b.queue.creations - b.background.unassigned
 }
 
 // createForQueue restores rule 2.
@@ -328,15 +331,15 @@ func (b *Bounded[T]) createForQueue() {
 }
 
 // firstWithoutNew returns the longest waiter that lacks a New. There must be one.
-// Spare News count for the earliest requests that need them.
+// Unassigned News count for the earliest requests that need them.
 func (b *Bounded[T]) firstWithoutNew() *request[T] {
 	lacks := func(r *request[T]) int { return r.missing() - len(r.creations) }
 	if last := b.queue.last; lacks(last) >= b.shortfall() {
 		return last // spares each newcomer a walk past all the others
 	}
-	spare := b.background.spare
+	unassigned := b.background.unassigned
 	for r := b.queue.first; ; r = r.next {
-		if spare -= lacks(r); spare < 0 {
+		if unassigned -= lacks(r); unassigned < 0 {
 			return r
 		}
 	}
@@ -348,7 +351,7 @@ func (b *Bounded[T]) dismissTryGets() (dismissed bool) {
 	if b.shortfall() <= 0 {
 		return false
 	}
-	coming, tryGets := b.queue.creations+b.background.spare, b.queue.tryGets
+	coming, tryGets := b.queue.creations+b.background.unassigned, b.queue.tryGets
 	for r := b.queue.first; tryGets > 0; {
 		next := r.next
 		coming -= r.missing()

@@ -12,12 +12,12 @@ package pool
 // The zero Lease has already ended.
 type Lease[T any] struct {
 	object *object[T]
-	turn   uint64
+	number uint64 // among the object's leases, as it stands in the object's state
 }
 
 // Value returns the object. It panics if the lease has ended.
 func (l Lease[T]) Value() T {
-	if l.object == nil || !onLoan(l.object.state.Load(), l.turn) {
+	if l.object == nil || !onLoan(l.object.state.Load(), l.number) {
 		panic("percore: Lease.Value after the lease has ended")
 	}
 	return l.object.value
@@ -32,7 +32,7 @@ func (l Lease[T]) Release() {
 	}
 	b := o.pool
 	// An object that is still in its list, and not condemned, only has to be marked.
-	if b.keepAsIs && o.state.CompareAndSwap(l.turn|listed, l.turn|listed|ended|idle) {
+	if b.keepAsIs && o.state.CompareAndSwap(l.number|listed, l.number|listed|ended|idle) {
 		b.announceIdle()
 	} else if l.end() && b.reset(o) {
 		b.giveBack(o)
@@ -63,7 +63,7 @@ func (l Lease[T]) end() bool {
 	}
 	for {
 		s := l.object.state.Load()
-		if !onLoan(s, l.turn) {
+		if !onLoan(s, l.number) {
 			return false
 		}
 		if l.object.state.CompareAndSwap(s, s|ended) {
