@@ -13,7 +13,7 @@ func poolWorkloads() []Workload {
 		{"locked-pool", "Get, touch and Put an object of a stack behind one mutex", false, 0, 1024, lockedPool},
 		{"pool", "Get, touch and Put an object", true, 256, 256, oneObject},
 		{"pool-holding-8", "the same, holding 8 objects at a time", true, 4096, 256, severalObjects},
-		{"pool-hand-off", "the same, but half the processors Get, and each passes batches of 256 to another that Puts", true, 32768, 2048, handOff},
+		{"pool-hand-off", "the same, but half the processors Get, and each passes batches of 256 to another that touches and Puts", true, 32768, 2048, handOff},
 		{"pool-at-max-idle", "Get and Put an object of a full pool, and Put one more, which it refuses", true, 1024, 256, atMaxIdle},
 		{"bytepool", "Get, touch and Put a slice of one of four sizes", true, 256, 256, byteSlices},
 		{"bounded", "Get, touch and Release an object, after a Prewarm of 4 for each processor", true, 0, 2048, bounded(4)},
@@ -78,7 +78,8 @@ func severalObjects(int) Job {
 	}}
 }
 
-// handOff pairs each even processor with the next. One that has no partner does both parts.
+// handOff pairs the first processor with the last, and so on inwards: neighbours would
+// flatter the pool's search. One that has no partner does both parts.
 func handOff(procs int) Job {
 	const batchesInFlight = 4
 	type batch [Batch]*object
@@ -101,16 +102,18 @@ func handOff(procs int) Job {
 	put := func(from pair) {
 		b := <-from.full
 		for i := range b {
+			b[i].uses++
 			p.Put(b[i])
 		}
 		from.empty <- b
 	}
 	return Job{Stop: nothingToStop, Run: func(processor, n int) {
-		mine := pairs[processor/2]
+		partner := procs - 1 - processor
+		mine := pairs[min(processor, partner)]
 		first, second := get, get
-		if processor%2 == 1 {
+		if processor > partner {
 			first, second = put, put
-		} else if processor == procs-1 {
+		} else if processor == partner {
 			second = put
 		}
 		for range n / Batch {

@@ -65,7 +65,7 @@ var mutants = []mutant{
 	},
 	{
 		"Bounded: a place is freed before Destroy has returned", "pool/bounded_life.go",
-		"defer b.vacate(nil)", "b.vacate(nil)", "bounded/timers",
+		"defer b.releasePlace(nil)", "b.releasePlace(nil)", "bounded/timers",
 	},
 	{
 		"Bounded: Clear misses an object that New is still making", "pool/bounded_new.go",
@@ -86,7 +86,7 @@ var mutants = []mutant{
 	},
 	{
 		"Writer: processors share a counter that is written without an atomic", "slabwriter/commit.go",
-		"if uint(id) >= uint(len(s.commits)) || end", "if id &= len(s.commits) - 1; end", "writer/ordered",
+		"own := id ^ s.lane", "own := id & (len(s.commits) - 1)", "writer/ordered",
 	},
 	{
 		"Writer: a new slab is opened while the last one still takes records", "slabwriter/queue.go",

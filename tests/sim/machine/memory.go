@@ -24,7 +24,7 @@ func Write[T any](p *T) *T {
 // Update is two steps before the caller changes *p, as += does. It undoes any store
 // that comes between them, since that is what such a change would do to it.
 func Update[T any](p *T) *T {
-	old := *Read(p)
+	old := *Write(p) // a core fetches the line once, for writing
 	*Write(p) = old
 	return p
 }
