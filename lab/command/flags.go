@@ -15,7 +15,7 @@ import (
 	"github.com/percore/percore/lab/report"
 )
 
-// The defaults fit every experiment into about two minutes. Nine rounds are
+// The defaults fit every experiment into a few minutes. Nine rounds are
 // the fewest whose interval can leave out the best and the worst.
 const (
 	defaultTime   = 20 * time.Millisecond
@@ -32,7 +32,7 @@ const (
 const usage = `Usage: lab [flags] [experiment ...]
 
 Measures percore against its peers on this machine. With no experiment named it
-runs all of them, in about two minutes.
+runs all of them, in a few minutes.
 
 `
 
