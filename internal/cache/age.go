@@ -10,8 +10,8 @@ import (
 
 // pauseInterval is how long a gate stays closed, waiting for a collection to give
 // the grace period, before a tick of the clock stops the world instead. One stop
-// serves every gate that was closed before it, in all pools, so this is also the
-// least time between two.
+// serves every gate that was closed before it, in all pools, so ticks stop the
+// world at most once in this time.
 const pauseInterval = time.Second
 
 // Age is one tick. It moves every idle object one generation on:
@@ -22,8 +22,9 @@ const pauseInterval = time.Second
 //
 //go:norace
 func (k *core[T]) Age() (again bool) {
-	// Only collections that someone notes save a pause. One look is for the gates
-	// that the last tick closed, and the other starts the wait for this tick's.
+	// A collection between two calls of NoteCollections is a grace period, and saves
+	// stopping the world. The first call here ends a period for the gates that earlier
+	// ticks closed. The deferred one begins a period for those that this tick closes.
 	if k.IdleTimeout > 0 && len(k.shelves()) > 1 {
 		proc.NoteCollections()
 		defer proc.NoteCollections()
@@ -71,8 +72,8 @@ func countShelved[T any](shelves []*shelf[T]) (fresh, victims int) {
 	return fresh, victims
 }
 
-// retireVictims lets all victims but keep fade, or evicts them if ticks follow
-// the clock.
+// retireVictims leaves at most keep victims on the shelves. The others fade, or
+// are evicted if ticks follow the clock.
 //
 //go:norace
 func (k *core[T]) retireVictims(shelves []*shelf[T], keep int) {
@@ -126,7 +127,8 @@ func (k *core[T]) closeGates(shelves []*shelf[T]) (closed bool) {
 	return closed
 }
 
-// restartWarmUp keeps a pool that is seldom used from ever earning a shard.
+// restartWarmUp keeps the calls of a seldom used pool from adding up, over many
+// ticks, to the number that earns a shard.
 //
 //go:norace
 func (k *core[T]) restartWarmUp() {
@@ -151,7 +153,7 @@ func (c *Cache[T]) Clear() {
 	for _, sh := range shelves[1:] {
 		sh.shard.closeGate(closedByClear)
 	}
-	if check.Enabled { // or the checks would still take private objects for idle
+	if check.Enabled { // the checked build counts an object as idle until its Tag is dropped
 		k.finishClear(shelves)
 	}
 }

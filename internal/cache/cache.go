@@ -8,13 +8,14 @@
 //	                may use a shelf under its mutex (shelf.go, transfer.go)
 //	fading          held by a weak pointer, until a collection takes it (fading.go)
 //
-// A processor's private stack and its shelf together are its shard. A tick is one step of
-// ageing, after a garbage collection or by the clock (age.go). A shelved object is fresh
-// until its first tick, and then a victim.
+// A Get tries its own private stack, then the shelves, and then what is fading.
 //
-// A Get tries the places in that order. A new cache has only the base, which serves
-// processors until they have made enough calls to deserve a shard, so a lightly
-// used pool stays small however many processors there are.
+// A processor's private stack and its shelf together are its shard. A new cache has only
+// the base, which serves processors until they have made enough calls to deserve a shard,
+// so a lightly used pool stays small however many processors there are.
+//
+// A tick is one step of ageing, after a garbage collection or by the clock (age.go). A
+// shelved object is fresh until its first tick, and then a victim.
 //
 // Locks nest in this order: shelves by index, the base first; then the pin. Pinned
 // code takes no lock. Age, Clear and Stats hold all the locks, so whoever holds any one
@@ -23,7 +24,7 @@
 // None of this is visible to the race detector, which would otherwise order all
 // users of a shard and so hide their races. Entry points call race.Disable,
 // whatever touches shared state is go:norace, and each Item carries the one
-// edge that users are promised.
+// ordering that users are promised: its Put happens before its Get.
 package cache
 
 import (
@@ -48,7 +49,8 @@ type Config struct {
 //
 // TryGet, TryPut and Started work on the zero Cache; the rest need Start.
 type Cache[T any] struct {
-	// addShard stores table and then size; readers call inTable and then tableEntry.
+	// size is the length of table. addShard stores table first, and readers load size
+	// first, so the table that they find is at least that long.
 	size atomic.Uintptr
 	// table is an array of each processor's shard, or noShard. It is replaced, never
 	// changed. An atomic.Pointer would cost the fast paths three loads.
@@ -65,9 +67,8 @@ type core[T any] struct {
 	nonEmpty shelfBits                   // of the first group of shelves
 	schedule tick.Schedule
 
-	// These are written by processors that have no shard, each a few times at most
-	// between two ticks.
-	baseCalls atomic.Uint32 // since the last tick
+	// Mostly processors that have no shard write these, and a busy one soon gets a shard.
+	baseCalls atomic.Uint32 // of all those processors together; see restartWarmUp
 	base      shelf[T]
 	onlyBase  [1]*shelf[T] // an allocation of its own would add to every collection's work
 }

@@ -19,8 +19,8 @@ const (
 	maxDepth = 64
 	// callsPerPlace counts Gets and Puts, so it is a place for each 512 Gets at most.
 	callsPerPlace = 1024
-	// warmUp is the number of slow calls that earn a processor its shard, and
-	// that open an unused stack.
+	// warmUp is the number of slow calls that open an unused stack. Also, of the calls
+	// by processors that have no shard, one in warmUp gives its processor one.
 	warmUp = 32
 )
 
@@ -28,9 +28,8 @@ const (
 type usage struct {
 	credit uint64 // calls that earn places; the hits in shard.counts are added later
 
-	// Since the stack was last emptied.
-	slowCalls uint64
-	fetched   uint64 // objects that Gets had to seek elsewhere
+	slowCalls uint64 // calls that the stack did not serve; set to warmUp when the gate opens
+	fetched   uint64 // objects that Gets had to seek elsewhere since the gate opened
 }
 
 // deepen notes a call that the stack cannot serve, and adds places if it may.
@@ -78,8 +77,8 @@ func (s *shard[T]) setDepth(depth int) {
 	s.stack = s.long.items[:depth]
 }
 
-// chargeStranded pays for n objects that the processor left on its stack for a
-// whole period, and makes it warm up again.
+// chargeStranded takes away the credit that earned places for n objects, which the
+// processor left on its stack from one tick to the next, and makes it warm up again.
 //
 //go:norace
 func (u *usage) chargeStranded(n int) {
@@ -87,9 +86,9 @@ func (u *usage) chargeStranded(n int) {
 	u.slowCalls = 0
 }
 
-// placesOnDeepStacks returns how many objects would be stranded if the work of this period
-// moved to other processors now. A tick keeps that many victims beyond what it otherwise
-// would, to replace them. Without that, the replacements would be dropped while the work
+// placesOnDeepStacks returns how many objects could be stranded if the work moved to
+// other processors now. A tick keeps up to that many victims to replace them, even if
+// KeepIdle asks for fewer. Without that, the replacements would be dropped while the work
 // stays put, and created again at each move.
 //
 //go:norace

@@ -12,9 +12,9 @@ import (
 // therefore does not drop it, but lets it fade: it stays within reach, held
 // weakly, until the collection that ends the cycle takes it.
 //
-// Fading objects count as idle, and are paid for, until someone sees that they
-// have been collected, or until the next tick. Looking at them during a
-// collection's marking spares them, but only until that tick.
+// Fading objects count as idle, and against the quota, until someone sees that they
+// have been collected, or until the next tick. Reading the weak pointer while a
+// collection is marking keeps them alive, but that tick still evicts them.
 type fading[T any] struct {
 	objects   weak.Pointer[stack[T]] // never changed; the stack is under the base's lock
 	count     int                    // under the base's lock; known even once they are collected

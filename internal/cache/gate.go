@@ -21,10 +21,12 @@ import (
 //     since it pinned. So it can still be inside after the gate has closed, but
 //     not once a grace period has followed; see proc.Mark.
 //
-//  3. Hence emptyStack is for the processor itself, or for anyone once closedAt
-//     has passed. What a straggler Put meanwhile ages or is cleared with the rest.
+//  3. Hence the processor itself may call emptyStack at once, and anyone else once
+//     closedAt has passed. An object from a Put that was still inside when the gate
+//     closed ages or is cleared with the rest.
 //
-//  4. While the gate is open or closed, a tick is due.
+//  4. Unless the gate is unused, a tick is scheduled. So the fast paths need not
+//     schedule one.
 const (
 	unused        = iota // the stack has no places
 	open                 // the processor uses it
@@ -79,11 +81,12 @@ func (k *core[T]) warmedUp(s *shard[T]) bool {
 //
 //go:norace
 func (c *Cache[T]) reopen(k *core[T], s *shard[T]) {
-	// A bubble's timer dies with it, and only the slow path would make another.
+	// A timer made in a testing/synctest bubble dies with the bubble, and only a slow
+	// call replaces it. So in a bubble, a cache that ages by the clock opens no gate.
 	mayOpen := k.IdleTimeout == 0 || !bubble.Inside(time.Now())
 	s.shelf.Lock()
 	id := proc.Pin()
-	if c.shardOf(id) == s && !s.isOpen() { // the goroutine may have moved, or been overtaken
+	if c.shardOf(id) == s && !s.isOpen() { // the goroutine may have moved, or another opened the gate
 		if s.isClosed() {
 			k.emptyStack(s)
 		}
@@ -114,9 +117,8 @@ func (s *shard[T]) closeGate(to uint32) {
 }
 
 // emptyStack shelves or evicts the objects behind a closed gate, which leaves
-// the stack unused.
-// The caller holds the shelf's lock, and is either pinned to the shard or past
-// closedAt.
+// the stack unused. The caller holds the shelf's lock. It is pinned to the shard's
+// processor, or has seen that closedAt has passed.
 //
 //go:norace
 func (k *core[T]) emptyStack(s *shard[T]) {

@@ -6,8 +6,8 @@ import (
 	"github.com/percore/percore/internal/proc"
 )
 
-// privateShare is the part of a limit, one in so many, that private places may
-// reserve. An empty one is room that other processors cannot use.
+// Private places may reserve at most 1/privateShare of a limit, because an empty
+// place is room that other processors cannot use.
 const privateShare = 8
 
 // A Budget is the running total under a limit that one or more caches share.
@@ -86,8 +86,8 @@ func (q *Quota) reserve(n int) int {
 	return paid
 }
 
-// release gives up n private places. The objects in full of them go to a
-// shelf, and stay paid for.
+// release gives up n private places, of which full hold an object. Those objects
+// stay paid for, and the caller shelves or evicts them.
 //
 //go:norace
 func (q *Quota) release(n, full int) {

@@ -23,8 +23,8 @@ type shard[T any] struct {
 
 	shelf shelf[T]
 	// Under the shelf's lock, and meaningful while the gate is closed.
-	closedAt  proc.Mark
-	closedFor time.Duration // at least this long by the next tick, if ticks follow the clock
+	closedAt  proc.Mark     // taken just after the gate stopped being open
+	closedFor time.Duration // the least time that it will have been closed at the next tick of the clock
 
 	_ proc.Pad
 }

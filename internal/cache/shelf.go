@@ -17,9 +17,10 @@ type shelf[T any] struct {
 
 	misses, refused atomic.Uint64
 
-	// supplier is the other shelf where this one's processor last found fresh objects.
-	// It looks there before it searches, so that processors which only Get each keep
-	// to one that only Puts, and do not all empty the first that they find.
+	// supplier is the shelf to which this processor's last search for fresh objects led.
+	// A Get looks there before it searches, so that each processor that only Gets keeps
+	// to one that only Puts, and they do not all empty the same shelf. It is only a
+	// hint: if that shelf is empty, the search follows.
 	supplier atomic.Pointer[shelf[T]]
 
 	sync.Mutex              // guards the rest

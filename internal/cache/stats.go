@@ -75,8 +75,8 @@ func (c *Cache[T]) Stats() (st Stats) {
 	shelves := k.lockAll()
 	defer k.unlockAll()
 
-	// Until its grace has passed, a Get that began before a Clear may still turn
-	// an eviction into a hit.
+	// A Get that was pinned before a Clear may still take a private object. So those
+	// objects can be counted as evicted only after a grace period.
 	k.finishClear(shelves)
 	if f := k.fading.Load(); f.collected() {
 		k.endFading(0)

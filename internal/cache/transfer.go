@@ -169,7 +169,8 @@ func (c *Cache[T]) Share(it Item[T]) {
 }
 
 // shelve moves as much of src to sh as the quota allows, and refuses the rest.
-// A refusal takes no lock, and writes only to sh.
+// A refusal takes no lock and writes only to sh, unless fading objects have been
+// collected and are still paid for.
 //
 //go:norace
 func (c *Cache[T]) shelve(k *core[T], sh *shelf[T], src []Item[T], withBatch bool) {
