@@ -12,6 +12,10 @@ import (
 // goroutines out of some per-processor state, take a Mark, and once a whole
 // period has come after it, nobody is still inside. Garbage collections supply
 // periods for free, because a pinned section cannot span a stop-the-world.
+//
+// Periods are numbered as they begin, and may overlap. begun is the latest number,
+// and ended the highest that has ended. A Mark is a value of begun, so a period with
+// a higher number began after it.
 var begun, ended atomic.Uint64
 
 // A Mark is a moment to count grace periods from.
@@ -48,9 +52,9 @@ var noted struct {
 	collections uint64 // the runtime counts one while the world is stopped
 }
 
-// NoteCollections makes every Mark from before its previous call pass, if a
-// garbage collection has ended since then. The caller must not be pinned, or
-// hidden from the race detector, which has to see the runtime's lock on metrics.
+// NoteCollections begins a grace period. It also ends the one that the previous call
+// began, if a garbage collection has ended in between. The caller must be neither pinned
+// nor hidden from the race detector, which has to see the runtime's lock on metrics.
 func NoteCollections() {
 	noted.Lock()
 	defer noted.Unlock()

@@ -13,9 +13,10 @@ func Pin() int { return procPin() }
 // Unpin gives back the number that Pin returned.
 func Unpin(int) { procUnpin() }
 
-// stopTheWorld uses the cheapest public call that stops it and changes nothing.
+// stopTheWorld uses the cheapest public call that stops the world and changes nothing.
 func stopTheWorld() { runtime.ReadMemStats(new(runtime.MemStats)) }
 
+// awaitSeats has work to do only in pin_purego.go.
 func awaitSeats() {}
 
 //go:linkname procPin runtime.procPin
