@@ -16,10 +16,10 @@ import (
 type clock struct {
 	period time.Duration
 	retain bool
-	timer  atomic.Pointer[time.Timer] // the latest real one
+	timer  atomic.Pointer[time.Timer] // for stop: the latest made outside a bubble, unless retain is set
 
 	mu    sync.Mutex // held across Age, and to change the Schedule's state
-	round uint64     // a timer from an earlier round is void
+	round uint64     // counts ticks; a timer started before the latest tick does nothing
 }
 
 func newClock(s *Schedule, period time.Duration) *clock {
@@ -29,7 +29,7 @@ func newClock(s *Schedule, period time.Duration) *clock {
 }
 
 func (c *clock) stop() {
-	if race.Enabled { // it would report the Stop, whose edge is hidden
+	if race.Enabled { // the detector cannot see that the timer was made before this Stop
 		return
 	}
 	if t := c.timer.Load(); t != nil {
@@ -62,9 +62,10 @@ func (s *Schedule) startTimer() {
 	s.state.Store(state)
 }
 
+// An alarm is what one timer holds.
 type alarm struct {
 	schedule weak.Pointer[Schedule]
-	retained *Schedule
+	retained *Schedule // after Retain, only to keep the Schedule alive
 	round    uint64
 }
 

@@ -22,7 +22,7 @@ var gc struct {
 // to mark for each pool, one after the other.
 type list []weak.Pointer[Schedule]
 
-// add is append, but for its copy, which the race detector would see.
+// add is append, except that the race detector does not see it copy the list.
 //
 //go:norace
 func (l list) add(s weak.Pointer[Schedule]) list {
@@ -62,9 +62,10 @@ type sentinel struct {
 	_     *byte // keeps it out of the tiny allocator, whose objects die in groups
 }
 
-// watch sends out two sentinels, and the first to report counts. A finalizer
-// waits for any blocked finalizer; a cleanup waits for blocked cleanups, and
-// can be lost when GOMAXPROCS falls.
+// watch sends out two sentinels, one with a finalizer and one with a cleanup, and the
+// first to report runs the ticks. Neither is reliable alone: a finalizer waits for any
+// blocked finalizer; a cleanup waits for blocked cleanups, and can be lost when
+// GOMAXPROCS falls. The caller holds gc's lock.
 //
 //go:norace
 func watch() {
@@ -103,7 +104,7 @@ func collected(grace proc.Grace) {
 			again = again.add(listed)
 		}
 	}
-	if len(again) < len(due) { // let go of the others
+	if len(again) < len(due) { // the array's tail still holds the Schedules that have stopped
 		again = again.resized()
 	}
 

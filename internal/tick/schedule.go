@@ -31,8 +31,8 @@ type Schedule struct {
 }
 
 const (
-	stopped = iota
-	armed
+	stopped = iota // no tick is scheduled
+	armed          // one is, so Wake has nothing to do
 	// A timer made in a testing/synctest bubble follows the bubble's clock and
 	// dies with it, unannounced. So later Wakes add timers of their own, and
 	// the first to fire ends the round. Such a timer is never stopped or
