@@ -22,7 +22,7 @@ func (p *Pool[T]) GetMany(dst []T) {
 // src. If Reset panics, the elements that it had not reached remain there.
 func (p *Pool[T]) PutMany(src []T) {
 	c := p.started()
-	ready := 0 // src[:ready] is admitted
+	ready := 0 // src[:ready] holds the objects to keep, already Reset
 	if !cache.Instrumented {
 		for p.Reset == nil && ready < len(src) && firstWord(src[ready]) != 0 {
 			ready++

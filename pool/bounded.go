@@ -109,7 +109,7 @@ func NewBounded[T any](cfg BoundedConfig[T]) (*Bounded[T], error) {
 		b.background.ctx, b.background.cancel = context.WithCancel(context.Background())
 	}
 	b.mu.Lock()
-	b.serveAndUnlock() // starts on MinAlive
+	b.serveAndUnlock() // starts making MinAlive's objects
 	return b, nil
 }
 

@@ -24,8 +24,8 @@ func newAger[T any](b *Bounded[T]) *ager[T] {
 	return a
 }
 
-// wake follows whatever may have made an object idle. The caller must not hold
-// Bounded.mu, which Age takes.
+// wake makes sure that a tick follows. Call it after anything that may have made an
+// object idle, and without Bounded.mu, which Age takes.
 func (a *ager[T]) wake() {
 	if a != nil {
 		a.schedule.Wake()
@@ -45,7 +45,7 @@ func (a *ager[T]) Age() (again bool) {
 		return false
 	}
 	b.mu.Lock()
-	defer b.mu.Unlock() // no waiter gains anything until a Destroy has returned
+	defer b.mu.Unlock() // no need to serve: a place is freed only when its Destroy returns
 	for _, o := range b.objects {
 		if s := o.state.Load(); s&idle != 0 {
 			b.noteIdle(o, s)
@@ -65,9 +65,9 @@ func (b *Bounded[T]) noteIdle(o *object[T], s uint64) {
 	}
 }
 
-// evictAged destroys the objects that have been idle for a whole tick, as far as
-// KeepIdle and MinAlive allow, and reports whether they would allow more. The
-// caller holds mu.
+// evictAged destroys the objects that have stayed idle from one tick to the next,
+// as far as KeepIdle and MinAlive allow, and reports whether they would allow more.
+// The caller holds mu.
 func (b *Bounded[T]) evictAged() (more bool) {
 	idleObjects := 0
 	for _, o := range b.objects {
@@ -92,7 +92,8 @@ func (b *Bounded[T]) evictAged() (more bool) {
 	return allowed > 0
 }
 
-// limitLife sets when a new object expires. The caller holds mu.
+// limitLife sets an alarm that condemns a new object when it expires, and destroys it
+// if it is idle then. Otherwise its owner does. The caller holds mu.
 func (b *Bounded[T]) limitLife(o *object[T]) {
 	o.lifetime = b.cfg.MaxLifetime - rand.N(max(b.cfg.MaxLifetime/10, 1))
 	o.expiry = newAlarm(o.lifetime, func() {

@@ -49,8 +49,8 @@ type BoundedConfig[T any] struct {
 	NewTimeout time.Duration
 
 	// Check, if set, runs in every kind of Get, with its context, before an
-	// object is lent that was not just made for it. The argument idle is the
-	// time since the object's last Release, or since New, to within 10 ms.
+	// object is lent, unless New has just made it for a Get. The argument idle is
+	// the time since the object's last Release, or since New, to within 10 ms.
 	//
 	// If Check fails or panics, the object is destroyed. After an error the Get
 	// keeps its turn and goes on to another object, unless its context has ended.

@@ -173,9 +173,9 @@ func (b *Bounded[T]) fill(r *request[T]) error {
 }
 
 // takeOutdated takes away an object that became unfit while a GetMany collected
-// the rest, or returns nil. That includes objects that were made for r and have
-// expired, but only as many as r wants: New may be so slow that no two are ever
-// alive together.
+// the rest, or returns nil. Objects that were made for r and have expired are taken
+// at most r.want times. Without that limit, a New that is slower than MaxLifetime
+// would keep the GetMany replacing them for ever.
 func (b *Bounded[T]) takeOutdated(r *request[T]) *object[T] {
 	if r.want == 1 {
 		return nil
@@ -234,7 +234,7 @@ func (r *request[T]) outcome() error {
 	if r.panicValue != nil {
 		panic(r.panicValue)
 	}
-	if r.err == errContextEnded { //nolint:errorlint // never wrapped, and New's error must not be asked
+	if r.err == errContextEnded { //nolint:errorlint // never wrapped, and errors.Is would call methods of New's error
 		return r.ctx.Err()
 	}
 	return r.err
@@ -260,7 +260,7 @@ func (b *Bounded[T]) checkHeld(r *request[T]) error {
 			continue
 		}
 		if b.cfg.Check != nil && r.contextEnded() {
-			return r.ctx.Err() // Check would fail, and cost a sound object
+			return r.ctx.Err() // Check would fail on the ended context, and destroy a good object
 		}
 		o := takeAt(&r.objects, i) // approve destroys it if Check panics
 		if !b.approve(r.ctx, o) {

@@ -23,7 +23,7 @@ type idleLists[T any] []idleList[T]
 func (ls idleLists[T]) home() *idleList[T] { return &ls[processor()&(len(ls)-1)] }
 
 // claim returns any idle object, or nil. It tries this processor's list first.
-// It misses no object that is idle from its start to its end.
+// It does not return nil if some object stays idle throughout the call.
 func (ls idleLists[T]) claim() *object[T] {
 	home := processor()
 	for i := range ls {
@@ -74,7 +74,8 @@ func (l *idleList[T]) push(o *object[T], s uint64) bool {
 		o.below.above = o
 	}
 	l.top.Store(o)
-	// Last, because a stale look at some top may lend it at once.
+	// The links come first: a Get that loaded o from a top, however long ago, can
+	// claim it without l.mu as soon as it is idle.
 	if !o.state.CompareAndSwap(s, s|listed|idle) {
 		l.unlist(o)
 		return false
@@ -85,7 +86,8 @@ func (l *idleList[T]) push(o *object[T], s uint64) bool {
 // unlist takes o out of l, and reports whether it was idle. If so the caller has
 // claimed it. The caller holds l.mu.
 func (l *idleList[T]) unlist(o *object[T]) (claimed bool) {
-	// Once it is unlisted, its owner may push it elsewhere and write these.
+	// Finish with o's links before clearing listed. After that, its owner may push it
+	// on another list, and write them.
 	above, below := o.above, o.below
 	o.above, o.below = nil, nil
 	s := o.state.And(^uint64(listed | idle))
@@ -95,7 +97,8 @@ func (l *idleList[T]) unlist(o *object[T]) (claimed bool) {
 	if above != nil {
 		above.below = below
 	} else {
-		// Only now: a search that skips an empty list must not skip an idle object.
+		// top changes after listed is cleared. Until then a Release can make o idle
+		// in place, and a search would miss it if the list already looked empty.
 		l.top.Store(below)
 	}
 	return s&idle != 0

@@ -34,8 +34,8 @@ func (b *Bounded[T]) dispose(o *object[T]) {
 }
 
 // disposeInGet destroys a retired object, and gives its place to heir or, if that
-// is nil, frees it. NewTimeout promises that a Get returns on time, so there it
-// waits for Destroy only until done is closed, and the place is then freed.
+// is nil, frees it. With NewTimeout a Get must return when its context ends, so this
+// waits only until done is closed. A Destroy that returns later frees the place.
 func (b *Bounded[T]) disposeInGet(done <-chan struct{}, o *object[T], heir *request[T]) {
 	if b.cfg.NewTimeout == 0 || b.cfg.Destroy == nil || done == nil {
 		defer b.releasePlace(heir)
@@ -197,7 +197,7 @@ func (b *Bounded[T]) close() (retired []*object[T]) {
 	b.queueing.Store(true) // first, so that a Get that finds no idle object learns why
 	b.closed = true
 	for r := b.queue.first; r != nil; r = r.next {
-		for r.holds() > 0 { // a GetMany would destroy these one by one before it failed
+		for r.holds() > 0 { // or the GetMany would have to destroy these before it could fail
 			o := b.queue.takeFrom(r)
 			b.retire(o)
 			retired = append(retired, o)

@@ -33,7 +33,7 @@ func (b *Bounded[T]) create(ctx context.Context, generation uint64) (*object[T],
 		return nil, ErrClosed
 	}
 	if b.cfg.MinAlive > 0 {
-		b.ager.wake() // one more object may let an idle one go
+		b.ager.wake() // with one more alive, MinAlive may let an idle object age out
 	}
 	return o, nil
 }
@@ -88,10 +88,11 @@ func (s *backgroundState) noteEnd() {
 	}
 }
 
-// A creation is one call of New in the background. It counts for the request that
-// started it, while that waits. With no such request it is unassigned, and counts for
-// whoever waits, unless a Clear
-// has made it useless to later Gets. Bounded.mu guards it.
+// A creation is one call of New in the background. So that no more are started than
+// the queue needs, each counts as an object on its way: to the request that started it,
+// while that waits, and otherwise to any waiter (it is then unassigned). One that began
+// before a Clear counts only for its starter. Whoever it counts for, its object goes to
+// the longest waiter. Bounded.mu guards it.
 type creation[T any] struct {
 	starter     *request[T] // nil once that has been answered, and for MinAlive
 	ticket      uint64      // the starter's
@@ -169,8 +170,8 @@ type borrowedValues struct {
 	values context.Context
 }
 
-// Value asks the pool's context first. That has only the key by which package
-// context finds what cancels a context, and it must not find the Get's.
+// Value asks the pool's context first. That answers only the key by which package
+// context finds a parent to be cancelled with, which must be the pool's and not the Get's.
 func (c borrowedValues) Value(key any) any {
 	if v := c.Context.Value(key); v != nil {
 		return v

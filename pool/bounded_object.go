@@ -16,7 +16,7 @@ import (
 //	     <---------         <--------
 //	      makeIdle          Lease.end
 //
-// Whoever clears idle or sets ended, by compare-and-swap, has claimed the object,
+// Whoever clears idle or sets ended, in one atomic step, has claimed the object,
 // and alone may take the next step. So an object has one owner, and a lease ends
 // once. The number only grows, so an ended Lease never matches again. A pool with
 // no hook to run in between takes both steps in one swap.

@@ -68,7 +68,7 @@ type checkState uint8
 const (
 	unchecked checkState = iota // it has been idle or on loan
 	checked                     // it has passed Check in this call
-	fresh                       // it was made for this call
+	fresh                       // it comes straight from a New that this or another Get started
 )
 
 // prepareToSleep gives r a channel to be woken by. A testing/synctest bubble needs

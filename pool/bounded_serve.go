@@ -71,9 +71,10 @@ func (b *Bounded[T]) join(r *request[T]) {
 		return
 	}
 	if !b.queueing.Load() {
-		// Search before setting the flag. Otherwise the Gets that one short
-		// spell of queueing sent to mu would each set it again, and send others
-		// after them: a convoy that never ends, though nobody has to wait.
+		// This search is an extra one: handOut makes the one that must follow the
+		// flag. Without it, the Gets that one short spell of queueing sent to mu
+		// would each set the flag again, and send others after them: a convoy
+		// that never ends, though nobody has to wait.
 		if b.claimIdle(r); r.missing() == 0 {
 			return
 		}
@@ -123,7 +124,8 @@ func (b *Bounded[T]) takeBack(o *object[T]) (kept bool) {
 	return b.receiveAndUnlock(o, unchecked)
 }
 
-// announceIdle follows whatever has made an object idle outside mu.
+// announceIdle must be called after making an object idle outside mu. It serves any
+// waiter whose search came too early to find the object.
 func (b *Bounded[T]) announceIdle() {
 	b.ager.wake()
 	if b.queueing.Load() {
@@ -219,9 +221,9 @@ func (b *Bounded[T]) unlockAndWake() {
 // handOut restores rule 1. Each round answers the first request, or gives it one more
 // object, so the loop ends.
 //
-// It looks at a request's context only when it has
-// something to give, so that a call from outside a testing/synctest bubble does
-// not touch the channels of a Get that waits inside.
+// It looks at a request's context only when it has something to give, so that a call
+// from outside a testing/synctest bubble does not touch the channels of a Get that
+// waits inside.
 func (b *Bounded[T]) handOut() {
 	for r := b.queue.first; r != nil; r = b.queue.first {
 		// Above Max, an idle object is for its Release to destroy.
@@ -243,7 +245,7 @@ func (b *Bounded[T]) handOut() {
 		case makesItsOwn:
 			r.places, r.generation = r.missing(), b.generation
 			b.places += r.places
-			b.creating++ // it makes one object, and then joins again
+			b.creating++ // only one: r makes one object, and joins again for the rest
 			b.answer(r, nil)
 		default:
 			b.give(r, b.queue.takeFromBehind(), unchecked)

@@ -37,7 +37,7 @@ func (b *Bounded[T]) Prewarm(ctx context.Context, n int) error {
 		o, err := b.create(ctx, generation)
 		if err != nil {
 			if ctx.Err() != nil {
-				return ctx.Err() // however New worded it
+				return ctx.Err() // New's error may not wrap it
 			}
 			return err
 		}
@@ -103,7 +103,7 @@ func (b *Bounded[T]) pauseRefill() {
 	var retry *alarm
 	retry = newAlarm(b.refill.pause, func() {
 		b.mu.Lock()
-		if b.refill.retry == retry { // it may have been stopped too late
+		if b.refill.retry == retry { // a stopped alarm may still ring, during a later pause
 			b.refill.retry = nil
 		}
 		b.serveAndUnlock()
@@ -111,7 +111,7 @@ func (b *Bounded[T]) pauseRefill() {
 	b.refill.retry = retry
 }
 
-// stopPausing follows a success, or Close.
+// stopPausing is called when any New succeeds, and by Close.
 func (s *refillState) stopPausing() {
 	s.retry.stop()
 	s.pause, s.retry = 0, nil

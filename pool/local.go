@@ -18,8 +18,8 @@ const localDepth = 16
 // dropped without Flush; its objects are then collected.
 type Local[T any] struct {
 	_     noCopy
-	full  bool
-	slot  cache.Item[T]
+	full  bool          // slot holds an object
+	slot  cache.Item[T] // all that the inlined Get and Put use; stack takes the overflow
 	pool  *Pool[T]
 	len   int
 	stack [localDepth]cache.Item[T]

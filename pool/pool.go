@@ -31,7 +31,7 @@ type Pool[T any] struct {
 	New func() T
 
 	// Reset, if set, prepares an object for its next user. Put keeps Reset's
-	// result, unless that is false or nil.
+	// result, unless that is nil or Reset returns false.
 	Reset func(T) (T, bool)
 
 	// KeepIdle is the number of idle objects that ageing leaves. It does not
@@ -147,7 +147,7 @@ func (p *Pool[T]) checkResetAndPutSlow(x T, ok bool) {
 
 func (p *Pool[T]) putSlow(x T) { p.started().GiveOne(item(x)) }
 
-// item makes x idle.
+// item wraps x for the cache. The checked build counts x as idle from here on.
 func item[T any](x T) cache.Item[T] { return cache.Item[T]{Tag: check.Put(x), Value: x} }
 
 // admit returns what to keep in place of x, if anything, and counts a refusal.
@@ -241,7 +241,7 @@ func (p *Pool[T]) validate() {
 	}
 }
 
-// firstWord is the quick half of isNil: zero only if x may be nil. Whatever can
+// firstWord is the quick half of isNil: if it is not zero, x is not nil. Whatever can
 // be nil takes at most three aligned words, and is nil when the first is zero.
 func firstWord[T any](x T) uintptr {
 	const word = unsafe.Sizeof(uintptr(0))
