@@ -13,10 +13,10 @@ import (
 // body by the infer*.go files and reusedfields.go. They reach other packages as
 // facts of the analysis framework.
 //
-// Then each function that gives something back is walked: executed on symbols in
-// place of values, following one object at a time (walk.go). Wherever knowledge
-// runs out, the walk forgets the reference, so doubt costs a missed finding and
-// not a false one.
+// Then each function that gives something back, or takes a lease, is walked: executed
+// on symbols in place of values, following one object at a time (walk.go). As a rule
+// the walk forgets a reference when its knowledge runs out, so that doubt costs a
+// missed finding and not a false one.
 //
 // These words are used throughout:
 //

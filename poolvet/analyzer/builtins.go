@@ -10,7 +10,7 @@ func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
 	}
 	for i, arg := range call.args {
 		if r, _ := refOf(arg); r.distance >= wrapper || name == "delete" && i == 1 {
-			continue // moved about or compared, not read
+			continue // the reference is only copied or compared, and the object is not read
 		}
 		if !w.checkUse(s, call.instr, arg) {
 			return nil
@@ -20,7 +20,8 @@ func (w *walker) callBuiltin(s *state, call invocation, name string) []*state {
 	case "append":
 		r, ok := refOf(call.args[0])
 		if added, holds := s.refIn(call.args[1]); !ok && holds && added.distance >= wrapper {
-			// An element added is a reference. Bytes or values copied out of the object are not.
+			// The result refers to the object if an added element does. Appending bytes or
+			// values that are copied out of the object makes no reference.
 			r, ok = added, true
 			if c, only := s.memory[element{call.args[1], number(0)}].value.(ref); only && c.distance < holder {
 				r.distance = wrapper

@@ -52,7 +52,7 @@ func (w *walker) call(s *state, call invocation) []*state {
 		s.handoff = handoff{}
 	}
 	if name := qualifiedName(fn); (name == leaseValue || name == leaseDetach) && call.args[0] == object && s.released.call != nil {
-		w.findings.usedAfter(call.instr, object, s.released) // these two panic on a lease that has ended
+		w.findings.usedAfter(call.instr, object, s.released) // Value and Detach panic on a lease that has ended
 		return nil
 	}
 	if sum.Release != noRelease && s.releasesObject(call.args[sum.Released], sum.Release) {
@@ -106,7 +106,7 @@ func (w *walker) checkArguments(s *state, call invocation, fn *types.Func, args 
 	// arguments, unless a format prints only its address.
 	for i, arg := range call.args {
 		if r, ok := arg.(ref); ok && r.distance >= wrapper && i == 0 && fn != nil && (fn.Name() == "Reset" || fn.Name() == "Close") {
-			s.forget(func(t term) bool { return t == r }) // the wrapper lets go
+			s.forget(func(t term) bool { return t == r }) // after Reset or Close, a wrapper no longer uses the object
 			continue
 		}
 		if !w.checkUse(s, call.instr, arg) {

@@ -25,14 +25,14 @@ func (s *state) setView(call invocation, sum summary) {
 	case holderView:
 		r = r.atLeast(holder)
 	case removedStorage:
-		s.forgetStorage() // earlier views now belong to the caller too
+		s.forgetStorage() // the object no longer has it, so earlier views are safe after a release
 		return
 	case storageView:
 		if !r.storage && s.released.call != nil {
 			return // a Buffer that is used after its Release has new storage
 		}
 		if fn, _ := callee(call.instr.Common()); qualifiedName(fn) == leaseValue && !isReference(call.instr.Value().Type()) {
-			return // a copy
+			return // the lease's value is returned as a copy
 		}
 		if r.distance < wrapper {
 			r = ifElse(r.storage, r.atLeast(part), storage)

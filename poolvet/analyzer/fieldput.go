@@ -2,11 +2,11 @@ package analyzer
 
 import "slices"
 
-// This file finds the second call of a function that Puts a field and leaves it.
+// This file finds the second call of a function that Puts a field and does not clear it.
 //
 // The walk follows the struct that has the field, since the caller usually cannot
-// name the field itself. Anything that might give the field a new value between
-// the two calls makes the second one innocent: see also assign.
+// name the field itself. The second call is not reported if a call or a store (see
+// assign) between the two might have given the field a new value.
 
 // A fieldPut is a call that Put a field of the object and left it there.
 type fieldPut struct {

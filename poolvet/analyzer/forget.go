@@ -78,8 +78,9 @@ func (s *state) forgetChangeableThrough(arg term) {
 	}
 }
 
-// forgetGlobalsUsedBy forgets the references in package variables that a function of
-// the package could replace. Its body is nil if it is unknown.
+// forgetGlobalsUsedBy forgets what package variables hold, at a call that may lead to a
+// function of the package. A reference that the walk saw stored is kept unless body
+// refers to the variable. So it is kept if the callee is unknown, and body nil.
 func (s *state) forgetGlobalsUsedBy(body *ssa.Function) {
 	maps.DeleteFunc(s.memory, func(addr term, c cell) bool {
 		global, ok := root(addr).(*ssa.Global)

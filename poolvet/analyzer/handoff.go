@@ -34,7 +34,7 @@ func (w *walker) handOff(s *state, h handoff, terms ...term) bool {
 			w.findings.handedOff(h, r, s.released)
 			return false
 		case !r.storage && s.followsLease() && !w.usesLeaseWithoutEnding(terms):
-			// Both sides may end a lease.
+			// Ending a lease twice is harmless, so both goroutines may do it.
 		case s.handoff.instr == nil && !waitsInLoop(h.instr.Block()):
 			s.handoff, s.handedRef = h, r
 		}

@@ -35,7 +35,8 @@ func (s *summaries) inferFieldPut(param *ssa.Parameter) string {
 			prefix, ok := pathFrom(param, v)
 			return ok && len(prefix) <= len(path) && slices.Equal(prefix, path[:len(prefix)])
 		}
-		// A failed write is no guard, unless the first call left a mark that makes it fail.
+		// Returning early on a failed write does not protect against a second Put, unless
+		// the first call may have set a flag that makes the second call's write fail.
 		maySkip := func(b *ssa.BasicBlock) bool {
 			return testsSizeOrNil(b, leadsToField) || testsWriteError(b) && !s.maySetFlag(param.Parent(), map[*ssa.Function]bool{})
 		}

@@ -33,7 +33,7 @@ func (s *summaries) inferRelease(param *ssa.Parameter) release {
 }
 
 // alwaysReaches reports whether every path through fn comes to a releasing block,
-// panics, or turns away at the end of a block that maySkip accepts.
+// panics, or branches past the release at the end of a block that maySkip accepts.
 func alwaysReaches(fn *ssa.Function, releasing map[*ssa.BasicBlock]bool, maySkip func(*ssa.BasicBlock) bool) bool {
 	canRelease := func(b *ssa.BasicBlock) bool {
 		return releasing[b] || slices.ContainsFunc(reachableFrom(b), func(to *ssa.BasicBlock) bool { return releasing[to] })

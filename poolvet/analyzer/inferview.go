@@ -152,7 +152,7 @@ func (t tracer) traceInside(outer ssa.Value, kind view) source {
 func (t tracer) traceLoad(load *ssa.UnOp) source {
 	switch addr := withoutUnsafeCasts(load.X).(type) {
 	case *ssa.Alloc:
-		// A result that waits for deferred calls, or *(*string)(unsafe.Pointer(&b)).
+		// A result kept in a variable while deferred calls run, or *(*string)(unsafe.Pointer(&b)).
 		if value := storedIn(addr, load); value != nil {
 			return t.trace(value).through(ifElse(addr == load.X, sameView, partView))
 		}

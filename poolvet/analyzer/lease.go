@@ -20,7 +20,7 @@ func (s *state) takeLease(call invocation) []*state {
 	}
 	fork := s.clone()
 	fork.origin, fork.openLease = get, get
-	fork.values[get] = object // keeps a lease that is assigned to _ in view
+	fork.values[get] = object // so that the state holds the lease even if it is assigned to _
 	fork.setResult(get, 0, object)
 	fork.setResult(get, 1, leaseSuccess)
 	return []*state{s, fork}

@@ -42,7 +42,7 @@ func (s *state) forgetResultsOf(again func(*ssa.BasicBlock) bool) {
 }
 
 // isLastIteration reports whether b runs only "if i == n-1", inside the loop
-// that starts at header.
+// that starts at header. The walk assumes that no iteration follows a release there.
 func isLastIteration(b, header *ssa.BasicBlock) bool {
 	if len(b.Preds) != 1 || b.Parent() != header.Parent() || !header.Dominates(b) || b.Preds[0].Succs[0] != b {
 		return false

@@ -11,7 +11,7 @@ import (
 // to the object: states that differ in one stay apart.
 
 // addOrMerge adds s to a set of states, and returns the member that is new or has
-// changed, if any.
+// changed, if any. It drops s if the set has maxStatesPerObject states for its object.
 func addOrMerge(set *[]*state, s *state) *state {
 	variants := 0
 	for _, member := range *set {
@@ -29,7 +29,8 @@ func addOrMerge(set *[]*state, s *state) *state {
 	return s
 }
 
-// agreesOnObject reports whether two states agree on everything about the object.
+// agreesOnObject reports whether two states agree on everything about the object: its
+// history, where the references to it are, and the deferred calls, which may release it.
 func (s *state) agreesOnObject(other *state) bool {
 	return s.objectHistory == other.objectHistory &&
 		slices.EqualFunc(s.deferred, other.deferred, invocation.equal) &&

@@ -28,7 +28,7 @@ type evidence struct {
 
 // findReusedFields finds and exports the package's reused fields. They are:
 //
-//   - slices that are cut to [:0], unless a function makes a point of replacing them;
+//   - slices that are cut to [:0], unless some function replaces them on every call;
 //   - slices and pointers that are made once and never replaced;
 //   - pointers that are Put when their struct is.
 func (s *summaries) findReusedFields(funcs []*ssa.Function) map[*types.Var]bool {

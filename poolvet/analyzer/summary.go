@@ -67,8 +67,8 @@ func summarize(pass *analysis.Pass, funcs []*ssa.Function) *summaries {
 			declared = append(declared, obj)
 		}
 	}
-	// Views depend on the reused fields, and those on which functions Put. So
-	// the summaries made while looking for the fields have no views, and are dropped.
+	// Inferring a view needs the reused fields, and finding those needs to know which
+	// functions Put. So the summaries made during that search are incomplete, and are dropped.
 	s.reused = s.findReusedFields(funcs)
 	clear(s.inferred)
 	for _, fn := range declared {
@@ -79,7 +79,7 @@ func summarize(pass *analysis.Pass, funcs []*ssa.Function) *summaries {
 	return s
 }
 
-// of returns the summary of fn, which may be nil.
+// of returns the summary of fn. That of a nil or unknown function is empty.
 func (s *summaries) of(fn *types.Func) summary {
 	if fn == nil {
 		return summary{}
@@ -88,7 +88,7 @@ func (s *summaries) of(fn *types.Func) summary {
 	if ok {
 		return sum
 	}
-	s.inferred[fn] = sum // what a recursive call sees
+	s.inferred[fn] = sum // a recursive call sees an empty summary
 	if sum, ok = knownSummaries[qualifiedName(fn)]; !ok {
 		if body := s.bodies[fn]; body != nil {
 			sum = s.infer(body)
@@ -100,7 +100,7 @@ func (s *summaries) of(fn *types.Func) summary {
 	return sum
 }
 
-// ofCall returns the summary of a call's callee, and the arguments it counts.
+// ofCall returns the summary of a call's callee, and the arguments as the summary numbers them.
 func (s *summaries) ofCall(call *ssa.CallCommon) (summary, []ssa.Value) {
 	fn, args := callee(call)
 	sum := s.of(fn)

@@ -6,9 +6,11 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A term is what the walk knows of a value. Equal terms stand for equal values.
-// It is one of the types below, or an ssa.Value, which stands for whatever that
-// instruction produced last.
+// A term is what the walk knows of a value. It is one of the types below, or an
+// ssa.Value, which stands for whatever that instruction produced last.
+//
+// The walk takes equal terms, other than nonNilTerm, for equal values. For refs that is
+// an approximation: b[1:] and b[2:] have the same one.
 type term any
 
 type (

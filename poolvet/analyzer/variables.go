@@ -7,7 +7,8 @@ import (
 )
 
 // The SSA form keeps a variable in memory if its address is taken, a literal
-// captures it, or it is a result beside a defer. This file looks through those.
+// captures it, or it is a result of a function that defers. This file finds what
+// such variables hold.
 
 // isAlloc reports whether v is the address of a local variable, or the result of new.
 func isAlloc(v any) bool {

@@ -164,7 +164,7 @@ func (w *walker) takeEdge(s *state, from *ssa.BasicBlock, n int) *state {
 		}
 		s.forgetResultsOf(func(b *ssa.BasicBlock) bool { return b.Parent() == to.Parent() && to.Dominates(b) })
 		if s.released.call != nil && !slices.ContainsFunc(reachableFrom(to), endsIn[*ssa.Return]) {
-			w.checkStores(s) // an endless loop has no later chance
+			w.checkStores(s) // the loop never returns, so no return will check them
 		}
 	}
 	if s.origin != nil && !s.holdsObject() {
