@@ -12,11 +12,12 @@ import (
 //
 // Invariants:
 //
-//   - A new slab goes to the front of the line, never to a newcomer, or short
-//     records would starve a long one.
+//   - A newcomer gets no new slab while its line has waiters, or short records
+//     would starve a long one. It may still join a slab that is open.
 //   - Whoever makes room calls admit, which copies in the records of those who
 //     wait. Waking them to do it would let newcomers take the room first.
-//   - Urgent records that have a reserve have a line of their own, served first.
+//   - If a part of MaxBytes is kept for Urgent records, they have a line of their
+//     own, which is served first.
 //   - While the destination is down, admit leaves nobody in line.
 
 // accept queues a record or sheds it, as the settings say.
@@ -108,8 +109,8 @@ func (w *Writer) admit() {
 	}
 }
 
-// makeRoomOrTurnAway takes a step towards ending r's wait on a destination that
-// is down.
+// makeRoomOrTurnAway is for a destination that is down. It either fails the oldest
+// slab, so that admit can try r again, or finishes r without queueing its record.
 func (w *Writer) makeRoomOrTurnAway(r *waiter) {
 	cause := w.out.health.cause
 	switch {

@@ -24,20 +24,21 @@ type batch struct {
 	notices   int // how many of the output's first notices are still to go
 	data      []byte
 	cut       int   // how much of the first record or notice the destination has
-	held      int   // bytes after that in its buffer, which have yet to be flushed; see writeThrough
+	held      int   // further bytes that lie unflushed in its buffer; see writeThrough
 	shifted   bool  // records have been moved inside the slab
-	refusal   error // of the records that it jumps over, if it is a probe; see split.go
+	refusal   error // for a probe, why the records in front of it were refused; see split.go
 }
 
-// startBatch takes a step towards a batch of the head slab's records.
+// startBatch starts a batch of the head slab's records. If it must first wait for
+// commits or call DropNotice, it does only that, and the next step tries again.
 func (o *output) startBatch() {
 	s := o.w.queue.head
 	if !o.awaitCommits(s) {
 		return
 	}
 	if o.dst == nil {
-		// Only to have records to give up on. The real batch depends on the
-		// destination that is opened.
+		// This batch has no data, and only names the records to fail if no destination
+		// opens. The real one depends on the destination that does.
 		o.batch = batch{active: true, slab: s, from: s.settled, end: s.records()}
 		return
 	}
@@ -48,9 +49,9 @@ func (o *output) startBatch() {
 	o.compose()
 }
 
-// startBatchWithoutRecords takes a step towards sending what is left over when
-// no record is due: a torn record's rest, or a notice. It reports whether the
-// batch has started.
+// startBatchWithoutRecords starts a batch for what is left over when no record is
+// due: a torn record's rest, or a notice. It returns false if it had to call
+// DropNotice instead.
 func (o *output) startBatchWithoutRecords() bool {
 	if o.w.queue.head == nil && o.dst != nil && o.renderNotice(nil) {
 		return false
@@ -80,10 +81,9 @@ func (o *output) callLimit() int {
 // planBatch takes as many of the records of s and their notices as one call
 // allows, and at least one of either.
 //
-// Each pass takes the records up to the next notice, and then that notice. So far the
-// batch has the records up to b.end, and b.notices notices of text bytes in all. That
-// is within limit, and compose can put it together: either the text fits the room in
-// front of the records, or the whole is short enough to copy.
+// Each pass takes the records up to the next notice, and then that notice. After
+// every pass compose can put the batch together: either the notices' text fits the
+// room in front of the records, or the whole is short enough to copy.
 func (o *output) planBatch(s *slab) batch {
 	b := batch{active: true, slab: s, from: s.settled, end: s.settled}
 	last := s.records()
@@ -125,7 +125,7 @@ func (o *output) planBatch(s *slab) batch {
 
 // compose sets the batch's data. Without notices that is a part of the slab.
 // With them, the records before each one move towards the front of the slab, or
-// else all is copied. So it is from a journal, to leave the frames' headers out.
+// else all is copied. A journal's records are always copied, without their headers.
 func (o *output) compose() {
 	b := &o.batch
 	if b.notices == 0 && b.slab.frames == nil {
@@ -239,7 +239,7 @@ func (o *output) failBatch(cause error) {
 	case b.slab == nil:
 		o.markLeftoversTried()
 	default:
-		o.notices.skipOnce = b.notices > 0 // or one that always fails would stop the records
+		o.notices.skipOnce = b.notices > 0 // a notice that always fails must not block the records
 	}
 	o.endBatch()
 	o.withdrawNotices()

@@ -52,7 +52,7 @@ func (w *Writer) drain(op operation, limit *waitLimit, cancel <-chan struct{}) (
 	r := w.newWaiter(op, nil)
 	defer w.recycle(r)
 	w.requestFlush(r)
-	r.upTo = position{slab: math.MaxUint64} // blocked Writes are still to come
+	r.upTo = position{slab: math.MaxUint64} // wait for an empty queue, so that blocked Writes are included
 	if op == closeWriter && w.out.health.isDown() {
 		w.out.allowLastTry()
 	}
@@ -68,8 +68,8 @@ func (w *Writer) drain(op operation, limit *waitLimit, cancel <-chan struct{}) (
 
 func (w *Writer) closeIsWaiting() bool { return w.closed.Load() && w.flushes.find(closeWriter) != nil }
 
-// stop ends the output and every wait. Flushes get err, and so does the count of
-// any batch that is cut short.
+// stop ends the output and every wait. Flushes get err, and a batch that is between
+// two tries fails with it.
 func (w *Writer) stop(err error) {
 	w.blockedUrgent.finishAll(ErrClosed)
 	w.blocked.finishAll(ErrClosed)

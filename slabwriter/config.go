@@ -95,10 +95,10 @@ type Config struct {
 	//
 	// A record then takes its length and 16 bytes, and one that cannot fit MaxBytes
 	// gets [ErrTooLarge]. Slabs are 256 KiB by default and 1 MiB at most. A
-	// destination that has a Flush method is flushed after each call. If that
-	// fails in one from [Open], the next gets those records, and they may arrive
-	// twice. So may those of a call in flight at a death, unless both runs use
-	// [OpenFile]. Damage to the file goes to OnError.
+	// destination that has a Flush method is flushed after each call. With [Open],
+	// the records of a Flush that fails go to the next destination, and may arrive
+	// twice. So may those of a call in flight when the process dies, unless both
+	// runs use [OpenFile]. Damage to the file goes to OnError.
 	Journal string
 
 	// OnError is called with the first of a run of failures to write to the

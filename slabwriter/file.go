@@ -86,7 +86,7 @@ func (at *logPath) open() (*logFile, error) {
 	return f, nil
 }
 
-// endsInMidLine takes a file that the program may not read to end in a newline.
+// endsInMidLine reports false for a file that the program may not read.
 func (f *logFile) endsInMidLine() bool {
 	size := f.info.Size()
 	if size == 0 || !f.info.Mode().IsRegular() {

@@ -40,8 +40,8 @@ func (w *Writer) requestFlush(r *waiter) {
 	}
 }
 
-// report finishes a flush. Unless that is an Urgent write, whose result loggers
-// tend to ignore, the loss that it returns has now been reported.
+// report finishes a flush, and forgets the loss that it returns. An Urgent write
+// leaves the loss for the next flush too, because loggers tend to ignore its result.
 func (w *Writer) report(r *waiter, err error) {
 	if r.op != urgentFlush && r.op != unattendedFlush {
 		w.lost = nil

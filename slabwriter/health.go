@@ -11,7 +11,7 @@ import (
 //
 //	state       meaning                               a try that fails
 //	healthy     the last write succeeded              starts an outage
-//	faltering   it failed, but RetryFor is untouched  starts an outage
+//	faltering   it failed, but no outage is timed     starts an outage
 //	retrying    an outage: records wait for a retry   is repeated after a pause
 //	exhausted   the outage has outlasted RetryFor     fails its records
 //	down        the outage has outlasted a second,    is repeated after a pause
@@ -32,18 +32,19 @@ import (
 //	retrying            down        a second has passed since the first did
 //	any but givenUp     faltering   a write fails but has made progress, or
 //	                                a datagram fails
-//	exhausted           faltering   the output has been idle for RetryFor
+//	retrying, exhausted faltering   the output has been idle for RetryFor, in a
+//	                                Writer that never goes down
 //	down                retrying    nothing is queued, or a Reopen has succeeded
 //	down                lastChance  Close is waiting, and no try is under way
-//	lastChance          givenUp     a try fails
+//	lastChance          givenUp     a try fails, and split.go has no other call to try
 //
 // Invariants:
 //
 //   - cause is nil exactly in the healthy state.
 //   - OnError is called on leaving healthy, and OnRecover on returning to it.
-//   - The two changes that time alone brings about, to down and the datagrams'
-//     recovery, happen in output.alarmRang, because the output's goroutine may be
-//     in a call that hangs.
+//   - Going down, and recovering after failed datagrams, depend on time alone. They
+//     happen in output.alarmRang, because the output's goroutine may be in a call
+//     that hangs.
 //   - A new destination from SetDestination gets a new output, which is healthy.
 //   - From down onwards, no Write waits for room and no Flush, Sync or
 //     Urgent write waits for output.
@@ -116,7 +117,7 @@ func (h *health) stopAlarm() {
 	}
 }
 
-// outlastsOutages reports whether the output has the state down, not exhausted.
+// outlastsOutages reports whether a long outage leads to down, and not to exhausted.
 func (o *output) outlastsOutages() bool { return o.source != nil && !o.w.retryForIsSet }
 
 // becomeHealthy ends an outage with a recovery.
@@ -209,8 +210,8 @@ func (o *output) watchOutage() {
 	}
 }
 
-// awaitFreshTry has callers wait for the next try, for freshTryGrace at least,
-// because what is known of the outage is going out of date.
+// awaitFreshTry goes back from down to retrying, because the outage may end unseen.
+// Callers then wait for the next try, for freshTryGrace at least.
 func (o *output) awaitFreshTry() {
 	if h := &o.health; h.state == retrying || h.state == down {
 		h.state = retrying

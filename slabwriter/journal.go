@@ -25,14 +25,14 @@ var (
 //
 // Invariants:
 //
-//   - A record is settled in the journal before it is counted, and so before its
-//     memory can be used again.
+//   - A record is settled in the journal before Stats can show it as written or
+//     failed, and before its memory can be used again.
 //   - A record that fails while the Writer closes is kept for the next user: it is
 //     not settled in the journal, and its slab's memory is not used again.
 //   - The user's code never sees the mapping. A batch is a copy, so a call that is
 //     abandoned can go on reading it after the journal has a new user.
 //   - The mapping is read only under Writer.mu, and written without it only by a
-//     producer whose slab is not complete. close waits for those.
+//     producer whose slab is not complete. closeJournal waits for those.
 //
 // Writer.mu guards it, but for what producers use.
 type journaled struct {
@@ -41,7 +41,7 @@ type journaled struct {
 	producers atomic.Int64
 
 	recovering  int  // slabs of the last user's that are still queued
-	keeping     bool // a record has been kept, so the journal's front stays there
+	keeping     bool // a record has been kept, so SettleFront must not pass it
 	spareStarts []uint32
 }
 
@@ -95,7 +95,7 @@ func (w *Writer) openJournal() error {
 // allowProducer lets processor id store frames without the mutex.
 func (j *journaled) allowProducer(id int) {
 	if int64(id) >= j.producers.Load() {
-		j.file.AllowProducers(id + 2) // and one who holds the mutex
+		j.file.AllowProducers(id + 2) // processors 0 to id, and the holder of the mutex
 		j.producers.Store(int64(id + 1))
 	}
 }

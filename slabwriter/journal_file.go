@@ -39,8 +39,8 @@ func (w *Writer) openFileAndJournal(path string) (log *logFile, cut int, err err
 	return log, cut, nil
 }
 
-// skipArrived returns how much of the journal's first pending record ends the
-// file. If the program may not read its own log, records are repeated instead.
+// skipArrived settles the pending records that the file already has, and returns how
+// much it has of the next. If the program may not read its own log, they are repeated.
 func (f *logFile) skipArrived(j *journal.Journal) (cut int) {
 	if len(j.Pending()) == 0 || !f.info.Mode().IsRegular() {
 		return 0

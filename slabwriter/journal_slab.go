@@ -19,7 +19,7 @@ type frames struct {
 	first   journal.Number // set before the cursor is; producers read it after reserving
 
 	// Guarded by Writer.mu.
-	starts    []uint32 // of the first records; start extends it
+	starts    []uint32 // of the records that start has walked past so far
 	recovered bool     // the slab is the last user's
 	kept      bool     // some of its records are for the next user
 }

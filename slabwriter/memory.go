@@ -43,7 +43,7 @@ type span struct {
 func (s span) bytes() []byte { return s.chunk.bytes[s.offset:][:s.size:s.size] }
 func (s span) isWhole() bool { return s.size == len(s.chunk.bytes) }
 
-// part returns as much of a range of the chunk as lies in s, which starts at 0.
+// part returns as much of a range of the chunk as lies in s. s must have offset 0.
 func (s span) part(from, end int) span {
 	from, end = min(from, s.size), min(end, s.size)
 	return span{chunk: s.chunk, offset: from, size: end - from}

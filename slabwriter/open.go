@@ -53,8 +53,8 @@ func Open(open func(context.Context) (io.WriteCloser, error), cfg Config) (*Writ
 // path, which gets the old one's mode. No signal is needed. A record that a full
 // disk cut is finished when there is space again.
 //
-// With a Journal, a death neither loses nor repeats a record, if the next run finds
-// the same regular file unchanged and may read it.
+// With a Journal, the death of the process neither loses nor repeats a record, if the
+// next run finds the same regular file unchanged and may read it.
 func OpenFile(path string, cfg Config) (*Writer, error) {
 	w, err := newWriter(cfg)
 	if err != nil {

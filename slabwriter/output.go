@@ -53,7 +53,7 @@ type output struct {
 	batch       batch
 	notices     notices
 	torn        []byte       // the rest of a record that was cut and then given up on
-	tornNotices []tornNotice // those that torn had a part of when it was set
+	tornNotices []tornNotice // the notices whose delivery depends on torn
 	scratch     []byte       // for a batch that is not sent straight from its slab
 	round       round
 
@@ -122,8 +122,8 @@ func (o *output) step() {
 }
 
 // seemsToWork reports whether a call is worth making for a notice alone: the last one
-// succeeded, or there is a new destination and its forerunners have not refused
-// every call.
+// succeeded, or the destination is newly opened and those before it have not kept
+// refusing their calls.
 func (o *output) seemsToWork() bool {
 	if o.health.state == healthy {
 		return true
@@ -228,7 +228,8 @@ func (o *output) cleanUp() {
 	}
 }
 
-// idle sleeps for lack of work. So nothing is stuck, and waits start afresh.
+// idle sleeps for lack of work. An idle output is not stuck, so it first forgets
+// that BlockTimeout or StallTimeout has run out.
 func (o *output) idle(d time.Duration) {
 	o.w.block.ranOut, o.w.stall.ranOut = false, false
 	o.w.shedding.stop()

@@ -29,7 +29,9 @@ func (p position) after(q position) bool {
 
 // A queue holds slabs in the order of their opening, which is the order of
 // output, and keeps their memory within a budget. An open slab is published in
-// a lane. An ordered writer has one lane, so only its last slab can be open.
+// a lane. An ordered writer has one lane, so only its last slab can be open. With
+// Unordered, the processor's number picks the lane, so a goroutine that moves may
+// put a later record in an earlier slab.
 //
 // Writer.mu guards everything, except that producers use what is before the pad.
 type queue struct {
@@ -97,7 +99,7 @@ func (q *queue) budget(urgent bool) int {
 func (q *queue) isHalfFull() bool { return q.queued.bytes > q.budget(false)/2 }
 
 // append adds a record to the lane's open slab, if it fits there. An urgent one
-// may also join the last slab if that is in no lane.
+// goes to the last slab if that is open, even if it is in no lane; see slab.forUrgent.
 func (q *queue) append(record []byte, lane int, urgent bool) bool {
 	s := q.lanes[lane].Load()
 	if urgent && q.tail != nil && !q.tail.sealed {
@@ -125,7 +127,7 @@ func (q *queue) add(record []byte, lane int, urgent bool) bool {
 		s = q.take(len(record)+q.overhead, q.queued.room(q.budget(true)))
 	}
 	if s == nil {
-		q.seal(q.head) // only output makes room
+		q.seal(q.head) // so that the output frees it without waiting for FlushInterval
 		return q.append(record, q.lastLane(), urgent)
 	}
 	q.seal(q.lanes[lane].Load())

@@ -32,7 +32,7 @@ func (o *output) reached(r *waiter) bool {
 	return r != nil && (q.head == nil || !r.upTo.after(q.front()))
 }
 
-// startRound takes a step towards a round.
+// startRound starts a round, unless an opening or leftovers have to come first.
 func (o *output) startRound() {
 	w := o.w
 	if wait, ok := o.waitForOpening(w.flushes.head); ok {
@@ -128,8 +128,8 @@ func (o *output) answer() {
 	// A Sync vouches for destinations that were left since the last one, too.
 	syncErr := join(join(rd.flushErr, rd.syncErr), w.unsynced)
 	if o.source != nil {
-		// Whoever asked may have given up, a file reports such an error only once,
-		// and the program has no other way to this one.
+		// Keep the error in case whoever asked has given up. A file reports it only
+		// once, and the program cannot sync an owned destination by itself.
 		w.deferToNextSync(rd.syncErr)
 	}
 	if rd.reopen {

@@ -38,8 +38,9 @@ func (o *output) continueBatch() {
 	}
 }
 
-// pauseLeft returns how long it is until the next try. Those who wait only for
-// one more failure, so that they can go on without it, do not wait for that.
+// pauseLeft returns how long it is until the next try. There is no pause for a
+// SetDestination, or for a flush that only leftovers delay: they go on after that
+// try even if it fails.
 func (o *output) pauseLeft() time.Duration {
 	h := &o.health
 	if h.nextTry.IsZero() || h.state == retrying && o.onlyLeftoversDelayAFlush() ||
@@ -93,7 +94,7 @@ func (o *output) write() {
 			b.held = held
 		}
 		if o.afterWrite(p, n, result, err); o.health.isDown() {
-			w.releaseWaiters(o.health.cause) // the call may have kept its own lender waiting
+			w.releaseWaiters(o.health.cause) // a lender could not be released while the call read its record
 		} else {
 			w.admit()
 		}

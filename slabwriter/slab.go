@@ -14,20 +14,21 @@ import (
 //  1. Reserve: add the record's extent to the cursor. The old value is the
 //     record's place, so the order of these additions is the order of output.
 //  2. Copy the record there.
-//  3. Commit: add the same extent to this processor's own counter.
+//  3. Commit: add the same extent to one of the slab's counters; see commit.go.
 //
-// The cursor only grows, so after one reservation has overflowed the slab all
-// later ones do. Whoever overflows it first publishes the cursor's last good
-// value as final, and the slab is complete when the commits add up to that.
+// No reservation is taken back, so after one has overflowed the slab all later
+// ones do. Sealing overflows it on purpose. Whoever overflows it first publishes
+// the cursor's last good value as final, and the slab is complete when the commits
+// add up to that.
 // Only a complete slab is read or reused, so a producer that stops between two
 // steps delays the output and cannot harm it.
 //
-// A producer that stops before step 1 may wake with a slab that has since been
-// written out. If that slab is free, its cursor is still overflowed. If it has
+// A late producer, one that stops before step 1, may wake with a slab that has since
+// been written out. If that slab is free, its cursor is still overflowed. If it has
 // been opened again, it is a right place for a new record. So there is no ABA.
 //
-// Records fill the buffer from the front. Their starts fill it from the back,
-// but for the first, which is 0:
+// Records fill the buffer from the front, and their start offsets from the back.
+// The first record's is always 0, and is not stored:
 //
 //	| record 0 | record 1 | record 2 |    free    | start 2 | start 1 |
 const (
@@ -56,7 +57,8 @@ func (e extent) records() int  { return int(e >> recordShift) }
 func (e extent) bytes() uint64 { return uint64(e & (1<<recordShift - 1)) }
 
 type slab struct {
-	// These never change, because a late producer may read them.
+	// These never change, because a late producer may read them. The exception is
+	// the buf of a borrowed slab, which is never in a lane.
 	buf      []byte
 	capacity uint64          // for records and their overhead
 	overhead uint64          // of each record
@@ -79,7 +81,7 @@ type slab struct {
 	settled   int     // records counted as written or failed
 	borrowed  bool    // buf is one record in its caller's memory
 	lender    *waiter // that caller
-	forUrgent bool    // it uses the reserve, so it is in no lane
+	forUrgent bool    // it uses the room kept for Urgent records, so it is in no lane
 
 	_      proc.Pad
 	cursor atomic.Uint64 // an extent; the one word that all producers write
@@ -114,7 +116,8 @@ func (s *slab) open(first []byte, lane int) {
 	s.reset(extentOf(first), s.holds(extentOf(first)))
 }
 
-// reset stores the cursor last: a late producer may reserve right after that.
+// reset leaves s with its first records committed and, unless shared, closed to more.
+// It stores the cursor last: a late producer may reserve right after that.
 func (s *slab) reset(first extent, shared bool) {
 	for i := range s.commits {
 		s.commits[i].own.Store(0)

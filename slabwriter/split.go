@@ -16,7 +16,7 @@ import "github.com/percore/percore/internal/spin"
 //     none is, the destination is broken, and nothing has been lost.
 //
 // Halving and probing need no pause before them, so a destination that works is
-// not taken for one that is down.
+// not taken for one that is down. OpenFile's destinations get neither.
 const (
 	refusalsBeforeSplit = 2
 	refusalsBeforeProbe = 3

@@ -44,7 +44,8 @@ func (w *Writer) SetDestination(dst io.Writer) error {
 // pendingSwitch returns the first SetDestination that is waiting, or nil.
 func (w *Writer) pendingSwitch() *waiter { return w.flushes.find(switchDestination) }
 
-// switchOutput sends what is still queued to dst, with no waits used up.
+// switchOutput sends what is still queued to dst. Timeouts that ran out on the old
+// destination do not count against it.
 func (w *Writer) switchOutput(dst *destination) {
 	w.progress()
 	w.urgentLate = position{}
@@ -53,7 +54,7 @@ func (w *Writer) switchOutput(dst *destination) {
 	}
 	if o := w.out; o.phase != calling && o.source == nil && o.dst.is(dst) {
 		o.resetOutage()
-		return // it may be in the middle of a record
+		return // the same writer keeps its output, which may owe it the rest of a record
 	}
 	w.out.retire(nil)
 	w.reopens.finishAll(errNotOwned)

@@ -3,17 +3,19 @@ package slabwriter
 import "bytes"
 
 // When a batch is given up on after the destination has taken a part of a record,
-// the output keeps the rest as torn, and sends that before anything else.
+// the output keeps the rest as torn, and sends that before anything else. Otherwise
+// the next record would be joined to the part. The rest never goes to another
+// destination, unless that is OpenFile's same file, unchanged.
 
-// A tornNotice is a notice that the destination has whole only once no more than
-// bytesAfter of torn are left.
+// A tornNotice is a notice that ends bytesAfter bytes before the end of torn. It has
+// been delivered once no more than that is left.
 type tornNotice struct {
 	gap
 	bytesAfter int
 }
 
-// tearAt keeps what the destination lacks of the batch's first end bytes, which
-// include so many of its notices.
+// tearAt sets torn to what the destination lacks of the batch's first end bytes.
+// notices is the number of notices in those bytes.
 func (o *output) tearAt(end, notices int) {
 	b, text := &o.batch, 0
 	o.torn, o.tornNotices = bytes.Clone(b.data[b.cut+b.held:end]), nil

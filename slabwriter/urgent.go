@@ -87,8 +87,9 @@ func (w *Writer) urgentIsLate() bool {
 	return w.cfg.UrgentTimeout < 0 || w.queue.head != nil && w.urgentLate.after(w.queue.front())
 }
 
-// leaveFlushUnattended replaces r by a flush that nobody waits for, so that its
-// record still goes out, and through the destination's buffer, as soon as it can.
+// leaveFlushUnattended withdraws r. If UrgentTimeout is set, a flush that nobody waits
+// for takes its place, so that the record still goes out, and through the
+// destination's buffer, as soon as it can.
 func (w *Writer) leaveFlushUnattended(r *waiter) {
 	r.leave()
 	if w.cfg.UrgentTimeout != 0 {

@@ -36,8 +36,8 @@ func nextSlice(limit, waited time.Duration) time.Duration {
 // returns false.
 //
 // r is examined only under the mutex, so one that is finished just as its time runs
-// out counts as finished. waited is the time since the call, or since the last progress
-// if that is later, and a nap adds no more to it than it was meant to last.
+// out counts as finished. The limit runs from the call, or from l.renewedAt if that is
+// later. A sleep that ends late counts only for its planned length.
 func (w *Writer) await(r *waiter, l *waitLimit, cancel <-chan struct{}) bool {
 	defer r.leave()
 	// The call that hung may have returned, and output be waiting only for a

@@ -12,7 +12,7 @@ const (
 	write           operation = iota
 	flush                     // Flush
 	urgentFlush               // the second half of an Urgent write
-	unattendedFlush           // the same, when the write has returned
+	unattendedFlush           // that of an Urgent write that has already returned
 	flushAndSync
 	reopen
 	switchDestination
@@ -39,7 +39,7 @@ type waiter struct {
 
 	triedLeftovers bool // output has tried to send a torn record's rest, or a notice
 	inRound        bool // the destination's Flush or Sync has begun for it
-	predatesSwitch bool // so running out of time says nothing of the present destination
+	predatesSwitch bool // it began to wait on an earlier destination, so its timeout does not set ranOut
 	finished       bool
 	lost           *lossError // for a flush to report
 	err            error

@@ -18,8 +18,8 @@ import (
 //
 // A record longer than MaxBytes goes to the destination straight from p, in
 // its turn, and Write returns when that call does. With DropWhenFull,
-// BlockTimeout or a Journal it is dropped instead, with [ErrTooLarge]. What
-// UrgentTimeout keeps of MaxBytes does not count here.
+// BlockTimeout or a Journal it is dropped instead, with [ErrTooLarge]. With
+// UrgentTimeout, that limit is lower by the eighth kept for Urgent records.
 func (w *Writer) Write(p []byte) (int, error) {
 	if uint(len(p)-1) >= w.maxLockFree || w.closed.Load() {
 		if w.queue.journal != nil {
@@ -27,8 +27,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 		}
 		return w.writeSlow(p, 0)
 	}
-	// The pin gives this goroutine a commit counter to itself, and keeps the
-	// scheduler from putting a half-copied record behind a thousand others.
+	// The pin lets this goroutine use its processor's commit counter alone. It also
+	// prevents preemption in mid-record, which would hold up the whole slab.
 	id := proc.Pin()
 	s := w.queue.lanes[id&(len(w.queue.lanes)-1)].Load()
 	if s == nil {
@@ -55,7 +55,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 }
 
 // commitAndUnpin is the slower kind of commit, which can tell whether the record
-// overlapped another, and backs off if they keep doing so.
+// overlapped another, and backs off if they keep doing so. Once it has committed, s may
+// be reused, so it touches only the cursor and the score, as hints.
 func commitAndUnpin(s *slab, id int, size, end extent) {
 	counter := s.counter(id)
 	counter.shared.Add(uint64(size))
@@ -72,7 +73,7 @@ func (w *Writer) WriteString(s string) (int, error) {
 	return w.Write(unsafe.Slice(unsafe.StringData(s), len(s)))
 }
 
-// writeSlow is for a record that did not fit the open slab of processor id.
+// writeSlow is for every record that the fast path on processor id did not take.
 func (w *Writer) writeSlow(p []byte, id int) (int, error) {
 	if uint(len(p)-1) < uint(w.longestRecord) && w.shedding.shed(id, len(p)) {
 		w.shedding.yield(id)

@@ -34,7 +34,10 @@ var (
 //	output    the goroutine that calls the destination (output.go)
 //	batch     the records of one such call (batch.go)
 //	round     one Flush, Sync and Close of the destination, for all who wait (round.go)
+//	owned     said of a destination from Open or OpenFile (source.go)
+//	lender    a Write whose record is too long to copy, and is queued in place
 //	settled   said of a record that has been written or has failed
+//	reached   said of a flush whose records are all settled
 //	shed      said of a record that is dropped for lack of room (admission.go)
 //	gap       a place in the output where records are missing; DropNotice's text for it
 //	          is a notice (notices.go)
@@ -46,7 +49,7 @@ var (
 // must not cross the bubble's edge.
 type Writer struct {
 	cfg           Config
-	retryForIsSet bool // cfg has the default filled in
+	retryForIsSet bool // by the user; cfg cannot tell, since it has the default filled in
 	urgent        urgent
 	longestRecord int // of the ordinary ones that can be queued
 
@@ -159,12 +162,13 @@ func (w *Writer) unlock() {
 	o.interrupt()
 }
 
-// progress restarts the waits that a stuck destination has used up.
+// progress notes that the destination is not stuck. New callers wait again, and
+// StallTimeout starts over for those who are waiting. Their BlockTimeout does not.
 func (w *Writer) progress() {
 	w.block.ranOut, w.stall.ranOut = false, false
 	w.stall.renewedAt = time.Now()
 	w.renewYields()
 	if !w.cfg.DropWhenFull {
-		w.shedding.stop() // BlockTimeout is whole again
+		w.shedding.stop() // Writes wait for BlockTimeout again before they shed
 	}
 }
