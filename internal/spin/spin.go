@@ -23,8 +23,9 @@ const (
 )
 
 // BackOff is how long a producer stands aside when it keeps colliding with
-// another: time for the other to write a few dozen records undisturbed. Only the
-// lab changes it, while no writer runs, to show what the back-off is worth.
+// another: time for the other to write a few dozen records undisturbed. It is a
+// variable only so that experiments can measure what the back-off is worth, and must
+// not change while a Writer runs.
 var BackOff = 2 * time.Microsecond
 
 // roundsPerMicrosecond is measured during initialisation, because later callers
