@@ -13,14 +13,14 @@ import (
 // The stamp is the record's Number, scrambled with the rest of the header, the
 // frame's place and the file's salt. Unscrambling anything else, be it a header
 // that is half written, a damaged one or the bytes of a record, gives a number
-// at random, and next to none of all numbers are pending.
+// at random, which is almost never a pending one.
 const (
 	// FrameOverhead is what a frame adds to its record.
 	FrameOverhead = 16
 	// MaxRecord is the length of the longest record.
 	MaxRecord = math.MaxInt32 - FrameOverhead
-	// MaxSharedSlab is the most bytes of frames that a slab of several may hold.
-	// So many bytes cannot be more frames than a Number can tell apart.
+	// MaxSharedSlab is the most bytes in a slab of more than one frame. It keeps
+	// every frame's index within the 16 bits that a Number has for it.
 	MaxSharedSlab = 1 << 20
 
 	// marker is not found in UTF-8 text, so a reader can skip stale text quickly.

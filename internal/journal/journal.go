@@ -23,8 +23,8 @@ type Mode uint8
 // The modes.
 const (
 	Create   Mode = iota // the file is created if there is none
-	Existing             // it is not
-	ReadOnly             // nor can it be changed, so do not call Start
+	Existing             // the file must exist
+	ReadOnly             // the file must exist and cannot be changed, so do not call Start
 )
 
 // OnStep is nil but in tests, which stop at each step of the protocol.
@@ -144,7 +144,7 @@ func catchFault(do func()) (err error) {
 }
 
 // Pending returns the records that Open found, in the order of output, without
-// those that SkipArrived has settled.
+// those that SkipArrived or SettlePending has settled.
 func (j *Journal) Pending() []Run { return j.pending }
 
 // Damage returns an error that wraps ErrDamaged if Open found any damage. After
@@ -166,7 +166,8 @@ func (j *Journal) Start(size int) error {
 	return j.Guard(j.mend)
 }
 
-// mend makes what Open found the normal state of the file.
+// mend saves a state that fits what Open found, and erases the spoiled frames, so
+// that the next Open does not report the same damage.
 func (j *Journal) mend() {
 	j.mendSecondCopy()
 	s := &j.state

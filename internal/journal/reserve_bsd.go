@@ -4,5 +4,5 @@ package journal
 
 import "os"
 
-// reserve gives a file that is so long disk space for its first size bytes.
+// reserve allocates disk space for the first size bytes of a file that now has length bytes.
 func reserve(file *os.File, length, size int64) error { return fillWithZeros(file, length, size) }

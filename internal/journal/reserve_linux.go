@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// reserve gives a file that is so long disk space for its first size bytes.
+// reserve allocates disk space for the first size bytes of a file that now has length bytes.
 func reserve(file *os.File, length, size int64) error {
 	// From the start, since a copy of a journal may have holes.
 	err := inPieces(size, func(offset, n int64) error { return syscall.Fallocate(int(file.Fd()), 0, offset, n) })

@@ -48,8 +48,8 @@ const lookAhead = 1 << (16 + indexBits)
 // scan finds the pending records. It trusts no length until the checksum has
 // confirmed it, so a hole or damage costs only the records that it touches.
 //
-// Every whole, pending frame that starts before offset has been found. The search jumps
-// over a frame that is whole, and otherwise moves on by one byte.
+// The search jumps over a frame that is whole, and otherwise moves on by one byte, so
+// it passes no whole, pending frame.
 func (j *Journal) scan() {
 	floor, limit := Number(j.state.floor), j.state.limit()
 	var checkedInVain uint64
@@ -67,12 +67,13 @@ func (j *Journal) scan() {
 			j.found(h.number, offset, int(h.length))
 			offset += FrameOverhead + int(h.length)
 		default:
-			// Beyond the limit there are so many numbers that this may be chance.
+			// Stale bytes may hit the wide lookAhead range by chance, so only a
+			// number below limit counts as damage.
 			if j.spoiled = append(j.spoiled, offset); h.number < limit {
 				damaged++
 			}
-			// Real frames do not overlap, so only a forged file gets past this
-			// limit. Believing its lengths keeps the time linear.
+			// Real frames do not overlap, so only a forged file has this many
+			// bytes checked in vain. Believing its lengths keeps the time linear.
 			if checkedInVain += min(h.length, room); checkedInVain > 2*uint64(len(j.data)) {
 				offset += int(min(h.length, room))
 			}

@@ -17,8 +17,8 @@ func (j *Journal) OpenSlab(offset int, record []byte) Number {
 // NextSlab returns the number that the next slab's first record will have.
 func (j *Journal) NextSlab() Number { return firstOf(j.state.nextSlab) }
 
-// AllowProducers must be called before more goroutines than ever may be in Put at
-// once. Start allows one.
+// AllowProducers must be called before n goroutines may be in Put at once, so that
+// the frames that they leave unfinished are not taken for damage. Start allows one.
 func (j *Journal) AllowProducers(n int) {
 	j.state.producers = max(j.state.producers, uint64(n))
 	j.save()

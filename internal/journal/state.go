@@ -38,8 +38,9 @@ type state struct {
 	floor    uint64
 	nextSlab uint64
 
-	// A death leaves at most one record missing for each of so many producers.
-	// More missing ones are damage, unless they are before gapsExplainedBefore.
+	// producers is how many goroutines may be in Put at once. A death leaves at most
+	// one record missing for each, so more missing ones are damage. Numbers below
+	// gapsExplainedBefore do not count: Settle or an earlier death made gaps there.
 	producers           uint64
 	gapsExplainedBefore uint64
 
