@@ -302,16 +302,6 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-// eventually waits in real time, for tests that cannot run in a bubble.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // splitNotices returns the records in data, and the sum of its notices.
 func splitNotices(data []byte) (kept []byte, noticed uint64) {
 	for line := range bytes.Lines(data) {
