@@ -208,11 +208,19 @@ func (t tracer) traceCall(call *ssa.Call) source {
 // forcesCopy reports whether a slice is cut as in b[:0:0] or b[:n:n] only to be
 // appended to, which is how one asks append for a new array.
 func forcesCopy(slice *ssa.Slice) bool {
-	if slice.Max == nil {
+	if slice.Max == nil || !sameLength(slice.High, slice.Max) {
 		return false
 	}
 	return !slices.ContainsFunc(*slice.Referrers(), func(instr ssa.Instruction) bool {
 		call, ok := instr.(*ssa.Call)
 		return !ok || builtinName(call.Common()) != "append"
 	})
+}
+
+// sameLength reports whether two bounds may be meant as equal. Each mention of a constant
+// or of len(b) is a value of its own, so only two constants can be told apart.
+func sameLength(a, b ssa.Value) bool {
+	x, xIsConstant := a.(*ssa.Const)
+	y, yIsConstant := b.(*ssa.Const)
+	return xIsConstant == yIsConstant && (!xIsConstant || x.Int64() == y.Int64())
 }

@@ -378,3 +378,9 @@ func linesInLoop(lines *bufio.Scanner) (all [][]byte) {
 	}
 	return all // want `is returned`
 }
+
+func appendedWithinCapacity() []byte {
+	p := pool.Get().(*[]byte)
+	defer pool.Put(p)
+	return append((*p)[:0:64], '\n') // want `is returned`
+}
