@@ -67,8 +67,9 @@ func (c *commitCounter) crowded(overlapped bool) bool {
 	return false
 }
 
-// judgePause resets the score if others have written little during a pause. A negative
-// count means that the slab was sealed or reused meanwhile, and says nothing.
+// judgePause resets the score if others have written little during a pause. The count
+// says nothing if the slab was sealed or reused meanwhile. It is then usually negative,
+// and otherwise costs at most a needless reset.
 func (c *commitCounter) judgePause(written int) {
 	if 0 <= written && written < worthwhileRun {
 		c.overlaps.Store(0)

@@ -14,7 +14,7 @@ import (
 
 // failureLine is how explore reports what a check has found. A crash of its own is
 // not that, and neither is a mutant that does not compile.
-var failureLine = regexp.MustCompile(`(?m)^FAIL (.{1,150})`)
+var failureLine = regexp.MustCompile(`(?m)^FAIL ((\S+), seed (\d+): .{1,120})`)
 
 // huntMutants explores each mutant until a check fails, and is an error if none does.
 func huntMutants(ctx context.Context, dir string, args []string) error {
@@ -30,13 +30,21 @@ func huntMutants(ctx context.Context, dir string, args []string) error {
 	if err != nil {
 		return err
 	}
+	control, err := build(ctx, dir, "explore", nil)
+	if err != nil {
+		return err
+	}
+	mutantDir := filepath.Join(dir, "mutant")
+	if err := os.Mkdir(mutantDir, 0o700); err != nil {
+		return err
+	}
 	planted, missed := 0, 0
 	for _, m := range mutants {
 		if !re.MatchString(m.fault) {
 			continue
 		}
 		planted++
-		found, err := m.hunt(ctx, root, dir, *count)
+		found, err := m.hunt(ctx, root, mutantDir, control, *count)
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", m.fault, err)
@@ -65,8 +73,9 @@ func libraryRoot(ctx context.Context) (string, error) {
 	return strings.TrimSpace(string(out)), nil
 }
 
-// hunt returns the failure that exploration has found, or nothing.
-func (m mutant) hunt(ctx context.Context, root, dir string, count uint64) (string, error) {
+// hunt returns the failure that exploration has found, or nothing. The control, a
+// program without the fault, must pass the same seed.
+func (m mutant) hunt(ctx context.Context, root, dir, control string, count uint64) (string, error) {
 	replaced, err := m.plant(root)
 	if err != nil {
 		return "", err
@@ -79,10 +88,15 @@ func (m mutant) hunt(ctx context.Context, root, dir string, count uint64) (strin
 	if err == nil {
 		return "", nil
 	}
-	if failure := failureLine.FindSubmatch(out); failure != nil {
-		return string(failure[1]), nil
+	failure := failureLine.FindStringSubmatch(string(out))
+	if failure == nil {
+		return "", fmt.Errorf("explore broke down: %s%s", out, err.Error())
 	}
-	return "", fmt.Errorf("explore broke down: %s%s", out, err.Error())
+	found, scenario, seed := failure[1], failure[2], failure[3]
+	if out, err := exec.CommandContext(ctx, control, "-run", "^"+scenario+"$", "-from", seed, "-n", "1").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("the library fails without this fault too: %s%s", out, err.Error())
+	}
+	return found, nil
 }
 
 // plant returns the faulty source, by its file's path.

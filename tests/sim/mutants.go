@@ -44,6 +44,10 @@ var mutants = []mutant{
 		"s.state.Store(stopped) race.Enable()", "defer s.state.Store(stopped)", "pool/last-put",
 	},
 	{
+		"Pool: hits are counted under another shelf's lock", "internal/cache/transfer.go",
+		"n := sh.fresh.pop(dst, &sh.spare) sh.hits +=", "n := sh.fresh.pop(dst, &sh.spare); k.base.hits +=", "pool/collections",
+	},
+	{
 		"Bounded: a Release does not look for waiters again once its object is idle", "pool/bounded_serve.go",
 		"b.announceIdle() return true", "return true", "bounded/queue",
 	},
@@ -80,13 +84,29 @@ var mutants = []mutant{
 		"s.fill(end-size, p) if s.commitQuickly(id, size, end) {", "defer s.fill(end-size, p); if s.commitQuickly(id, size, end) {", "writer/ordered",
 	},
 	{
-		"Writer: a reused slab's cursor is reset before its counters", "slabwriter/slab.go",
+		"Writer: a reused slab's cursor is also reset before its counters", "slabwriter/slab.go",
 		"func (s *slab) reset(first extent, shared bool) {",
 		"func (s *slab) reset(first extent, shared bool) { if shared { s.cursor.Store(uint64(first)) }", "writer/ordered",
 	},
 	{
 		"Writer: processors share a counter that is written without an atomic", "slabwriter/commit.go",
 		"own := id ^ s.lane", "own := id & (len(s.commits) - 1)", "writer/ordered",
+	},
+	{
+		"Writer: a shared counter is loaded and stored, not added to", "slabwriter/write.go",
+		"counter.shared.Add(uint64(size))", "counter.shared.Store(counter.shared.Load() + uint64(size))", "writer/crowded",
+	},
+	{
+		"Writer: a Write that backs off keeps its pin", "slabwriter/write.go",
+		"proc.Unpin(id) if crowded {", "if !crowded { proc.Unpin(id) } else {", "writer/crowded",
+	},
+	{
+		"Writer: a Write that should wait for room is dropped", "slabwriter/admission.go",
+		"case w.tryAdd(p, lane, false): return nil", "case w.tryAdd(p, lane, false): return nil; case !w.cfg.sheds(): w.drop(); return nil", "writer/ordered",
+	},
+	{
+		"Writer: Sync only flushes", "slabwriter/flush.go",
+		"return w.flush(flushAndSync)", "return w.Flush()", "writer/flushing",
 	},
 	{
 		"Writer: a new slab is opened while the last one still takes records", "slabwriter/queue.go",

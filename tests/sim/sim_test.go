@@ -74,10 +74,10 @@ func TestFailureIsReplayedByItsSeed(t *testing.T) {
 }
 
 func TestWhatTheMachineCannotSeeIsRefused(t *testing.T) {
-	source := "package spin\n\nimport \"sync\"\n\nvar once sync.Once\n"
-	replaced := map[string][]byte{filepath.Join(root(t), "internal/spin/spin.go"): []byte(source)}
-	_, err := swap.Overlay(t.TempDir(), replaced, module+"/internal/spin")
-	if err == nil || !strings.Contains(err.Error(), "spin.go:5:15: the simulator does not support sync.Once") {
+	source := "package pool\n\nimport \"sync\"\n\nvar once sync.Once\n"
+	replaced := map[string][]byte{filepath.Join(root(t), "pool/doc.go"): []byte(source)}
+	_, err := swap.Overlay(t.TempDir(), replaced, module+"/pool")
+	if err == nil || !strings.Contains(err.Error(), "doc.go:5:15: the simulator does not support sync.Once") {
 		t.Errorf("Overlay = %v", err)
 	}
 }

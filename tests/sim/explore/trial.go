@@ -31,6 +31,10 @@ type trial struct {
 	calm         bool          // nobody stalls or moves, for setting up and for checks that take time
 	moments      int
 
+	// Others can seldom tell apart the plain steps under a mutex, so stalls are better spent
+	// elsewhere. Some trials have them there too, in case it is the wrong mutex.
+	distrustsLocks bool
+
 	afterwards func() error // a check to make once the machine has stopped
 	trace      *trace       // nil unless this is a replay
 	traceFrom  int          // the first step to trace
@@ -41,6 +45,7 @@ type trial struct {
 func newTrial(seed uint64) *trial {
 	t := &trial{seed: seed, random: rand.New(rand.NewPCG(seed, 0)), calm: true, longestStall: slices.Max(stalls)}
 	t.procs, t.stallEvery = oneOf(t, 1, 2, 2, 3, 4), oneOf(t, 10, 30, 100, 300, 1000)
+	t.distrustsLocks = t.oneIn(4)
 	return t
 }
 
@@ -78,8 +83,8 @@ func (t *trial) cost(s machine.Step) machine.Time {
 		machine.MoveTo(t.random.IntN(t.procs))
 	}
 	switch {
-	case isPlain && s.Guarded:
-		return 0 // others can seldom tell these apart, so stalls are better spent elsewhere
+	case isPlain && s.Guarded && !t.distrustsLocks:
+		return 0
 	case t.calm || s.Kind == machine.PlainRead && !t.oneIn(4):
 		return machine.Nanosecond
 	case t.oneIn(t.stallEvery):

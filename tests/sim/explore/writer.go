@@ -19,11 +19,14 @@ type writerScenario struct {
 
 	faults bool // destinations fail, hang and take parts
 	owned  bool // they come from Open
+
+	crowded bool // a slab takes enough records to bring on the back-off
 }
 
 var writerScenarios = []scenario{
 	{"writer/ordered", writerScenario{}.explore},
 	{"writer/unordered", writerScenario{unordered: true}.explore},
+	{"writer/crowded", writerScenario{crowded: true}.explore},
 	{"writer/shedding", writerScenario{shedding: true}.explore},
 	{"writer/flushing", writerScenario{flushing: true}.explore},
 	{"writer/closing", writerScenario{closing: true}.explore},
@@ -39,6 +42,7 @@ type record struct {
 	urgent  bool
 	refused bool   // with ErrClosed
 	arrived moment // when a destination had it whole, and not just in its buffer
+	synced  moment // when the destination's Sync covered it; arrived, if there is no Sync
 }
 
 type writerTrial struct {
@@ -51,8 +55,11 @@ type writerTrial struct {
 	records      []*record
 	destinations []*destination
 	flushes      []interval // the calls that have vouched for earlier records
-	gaveUp       bool       // some call has returned ErrStalled
-	reported     bool       // some call has returned an error of the destination's
+	syncs        []interval // those of them that promise a Sync
+	closeBegan   bool
+	urgentDrops  uint64 // Urgent writes that have said that their record is dropped
+	gaveUp       bool   // some call has returned ErrStalled
+	reported     bool   // some call has returned an error of the destination's
 	seen         slabwriter.Stats
 }
 
@@ -66,7 +73,11 @@ func (s writerScenario) explore(t *trial) {
 
 	actors := []func(){repeatedly(t.between(0, 3), func() { t.pause(3 * time.Microsecond); w.stats() })}
 	for range t.between(2, 4) {
-		actors = append(actors, repeatedly(t.between(1, 8), w.write))
+		writes := t.between(1, 8)
+		if s.crowded {
+			writes += 40
+		}
+		actors = append(actors, repeatedly(writes, w.write))
 	}
 	if s.flushing {
 		actors = append(actors, repeatedly(t.between(1, 3), w.flush), repeatedly(t.between(0, 2), w.flush))
@@ -98,6 +109,9 @@ func (w *writerTrial) start() {
 		SlabSize: oneOf(t, 32, 64, 128) * w.unit, MaxWrite: oneOf(t, 0, 0, 0, 1, 40*w.unit),
 		FlushInterval: oneOf(t, time.Microsecond, time.Minute), StallTimeout: -1, Unordered: w.unordered,
 	}
+	if w.crowded {
+		w.cfg.SlabSize, w.unit = oneOf(t, 2<<10, 64<<10), 1
+	}
 	w.cfg.MaxBytes = w.cfg.SlabSize * oneOf(t, 1, 2, 4, 8)
 	if w.shedding {
 		w.cfg.BlockTimeout = oneOf(t, 0, 2*time.Microsecond)
@@ -128,7 +142,7 @@ func (w *writerTrial) open(context.Context) (io.WriteCloser, error) {
 
 func (w *writerTrial) write() {
 	number, size := len(w.records), w.between(6, 24)*w.unit
-	if w.oneIn(12) {
+	if !w.crowded && w.oneIn(12) {
 		size = w.between(w.cfg.SlabSize-8, w.cfg.MaxBytes+w.cfg.SlabSize/2)
 	}
 	text := bytes.Repeat([]byte{byte('a' + number%26)}, size)
@@ -141,12 +155,16 @@ func (w *writerTrial) write() {
 	if r.urgent {
 		to, name = w.writer.Urgent(), "Urgent write"
 	}
+	var n int
 	var err error
 	p := bytes.Clone(text)
-	w.time(fmt.Sprintf("%s of record %d", name, number), &r.write, func() { _, err = to.Write(p) })
+	w.time(fmt.Sprintf("%s of record %d", name, number), &r.write, func() { n, err = to.Write(p) })
 	clear(p) // the Writer must not keep it
+	if r.urgent && n == 0 && (errors.Is(err, slabwriter.ErrTooLarge) || errors.Is(err, slabwriter.ErrStalled)) {
+		w.urgentDrops++
+	}
 	if r.refused = errors.Is(err, slabwriter.ErrClosed); r.refused {
-		check(w.closing, "Write returned ErrClosed before Close")
+		check(w.closeBegan, "Write returned ErrClosed before Close")
 	} else if r.urgent && w.cfg.UrgentTimeout >= 0 && !errors.Is(err, slabwriter.ErrTooLarge) {
 		w.vouch(r.write, err)
 	}
@@ -156,12 +174,12 @@ func (w *writerTrial) flush() {
 	w.pause(5 * time.Microsecond)
 	switch n := w.between(1, 3); {
 	case n == 1:
-		_ = w.wait("Sync", w.writer.Sync)
+		w.waitForSync("Sync", w.writer.Sync)
 	case n == 2 && w.owned:
 		machine.Note("Reopen")
 		w.gaveUp = errors.Is(w.writer.Reopen(), slabwriter.ErrStalled) || w.gaveUp
 	default:
-		_ = w.wait("Flush", w.writer.Flush)
+		_, _ = w.wait("Flush", w.writer.Flush)
 	}
 }
 
@@ -169,7 +187,7 @@ func (w *writerTrial) switchDestination() {
 	w.pause(10 * time.Microsecond)
 	earlier := w.destinations
 	next := w.newDestination(false)
-	err := w.wait("SetDestination", func() error { return w.writer.SetDestination(next) })
+	_, err := w.wait("SetDestination", func() error { return w.writer.SetDestination(next) })
 	if !errors.Is(err, slabwriter.ErrClosed) && !w.gaveUp {
 		for _, d := range earlier {
 			d.left = d.left || !d.owned
@@ -177,13 +195,21 @@ func (w *writerTrial) switchDestination() {
 	}
 }
 
-func (w *writerTrial) close() { _ = w.wait("Close", w.writer.Close) }
+func (w *writerTrial) close() {
+	w.closeBegan = true
+	w.waitForSync("Close", w.writer.Close)
+}
 
-func (w *writerTrial) wait(name string, call func() error) (err error) {
-	var when interval
+func (w *writerTrial) wait(name string, call func() error) (when interval, err error) {
 	w.time(name, &when, func() { err = call() })
 	w.vouch(when, err)
-	return err
+	return when, err
+}
+
+func (w *writerTrial) waitForSync(name string, call func() error) {
+	if when, err := w.wait(name, call); err == nil {
+		w.syncs = append(w.syncs, when)
+	}
 }
 
 // vouch records the result of a call that waits for all earlier records.

@@ -12,21 +12,31 @@ type destination struct {
 	*writerTrial
 	owned, buffered bool
 
-	data     []byte
-	durable  int // how much of data is out of its buffer
-	progress []progress
+	data            []byte
+	flushed, synced history // how much of data was out of its buffer, and how much on its disk
 
 	inCall bool
 	left   bool // SetDestination has promised that it gets no more calls
 	closes int
 }
 
-// A progress is a moment when a destination's data was durable up to some length.
+// A history is the moments at which a length has grown.
+type history []progress
+
 type progress struct {
 	length int
 	at     moment
 }
 
+// reached returns the first moment with at least that length, or zero if there was none.
+func (h history) reached(length int) moment {
+	if i := slices.IndexFunc(h, func(p progress) bool { return p.length >= length }); i >= 0 {
+		return h[i].at
+	}
+	return 0
+}
+
+// A bufferedDestination has a Flush and a Sync. Any other has its data on disk at once.
 type bufferedDestination struct{ *destination }
 
 func (w *writerTrial) newDestination(owned bool) io.WriteCloser {
@@ -57,7 +67,8 @@ func (d *destination) Write(p []byte) (n int, err error) {
 	}
 	check(bytes.Equal(p, offered), "a call's bytes changed while it ran")
 	if d.data = append(d.data, p[:n]...); !d.buffered {
-		d.makeDurable()
+		d.flush()
+		d.synced = d.flushed
 	}
 	return n, err
 }
@@ -66,7 +77,18 @@ func (d bufferedDestination) Flush() error {
 	if d.call() {
 		return errOnPurpose
 	}
-	d.makeDurable()
+	d.flush()
+	return nil
+}
+
+// Sync covers only what has left the buffer.
+func (d bufferedDestination) Sync() error {
+	if d.call() {
+		return errOnPurpose
+	}
+	if n := len(d.flushed); n > 0 {
+		d.synced = append(d.synced, progress{d.flushed[n-1].length, d.now()})
+	}
 	return nil
 }
 
@@ -74,19 +96,8 @@ func (d bufferedDestination) Flush() error {
 func (d *destination) Close() error {
 	check(d.owned, "a destination that the Writer does not own was closed")
 	d.closes++
-	d.makeDurable()
+	d.flush()
 	return nil
 }
 
-func (d *destination) makeDurable() {
-	d.durable = len(d.data)
-	d.progress = append(d.progress, progress{d.durable, d.now()})
-}
-
-// durableAt returns when data was durable up to a length, or zero if it never was.
-func (d *destination) durableAt(length int) moment {
-	if i := slices.IndexFunc(d.progress, func(p progress) bool { return p.length >= length }); i >= 0 {
-		return d.progress[i].at
-	}
-	return 0
-}
+func (d *destination) flush() { d.flushed = append(d.flushed, progress{len(d.data), d.now()}) }

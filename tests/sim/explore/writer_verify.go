@@ -36,6 +36,7 @@ func (w *writerTrial) verify() {
 		{"every record is accounted for", st.Records == st.Written+st.Dropped+st.Failed && st.QueuedBytes == 0 && st.Waiting == 0},
 		{"written records arrive", st.Written <= arrived},
 		{"dropped records do not", arrived <= st.Written+st.Failed},
+		{"only shedding drops records unannounced", st.Dropped == w.urgentDrops || w.shedding},
 		{"only faults lose records", st.Failed == 0 || w.faults},
 		{"a loss is reported", st.Failed == 0 || w.reported},
 		{"notices count every drop", noticed == missing || !hasNotices || w.faults},
@@ -45,6 +46,7 @@ func (w *writerTrial) verify() {
 	}
 	if !w.faults {
 		w.verifyFlushes(arrivals)
+		w.verifySyncs(arrivals)
 	}
 	if !w.faults && !w.unordered && hasNotices {
 		w.verifyNotices(arrivals)
@@ -77,7 +79,7 @@ func (w *writerTrial) readOutput() (arrivals []arrival, noticed uint64) {
 			r := w.records[number]
 			check(!r.refused, "record %d arrived, although its Write returned ErrClosed", number)
 			check(!slices.ContainsFunc(arrivals, func(a arrival) bool { return a.record == r }), "record %d arrived twice", number)
-			r.arrived = d.durableAt(end)
+			r.arrived, r.synced = d.flushed.reached(end), d.synced.reached(end)
 			arrivals = append(arrivals, arrival{r, noticed})
 		}
 	}
@@ -99,6 +101,15 @@ func (w *writerTrial) verifyFlushes(arrivals []arrival) {
 		for _, r := range arrivals {
 			isCovered := r.write.endedBefore(flush.start) || r.write == flush
 			check(!isCovered || r.arrived != 0 && r.arrived < flush.end, "a flush returned before %.4q had arrived", r.text)
+		}
+	}
+}
+
+// verifySyncs checks the same of Sync and Close, and the destination's Sync.
+func (w *writerTrial) verifySyncs(arrivals []arrival) {
+	for _, sync := range w.syncs {
+		for _, r := range arrivals {
+			check(!r.write.endedBefore(sync.start) || r.synced != 0 && r.synced < sync.end, "a Sync returned before %.4q was synced", r.text)
 		}
 	}
 }

@@ -21,6 +21,17 @@ func Write[T any](p *T) *T {
 	return p
 }
 
+// A Place is the target of an assignment. Unlike a function's, its method's argument has
+// a known type, so it takes all that the assignment would, such as nil.
+type Place[T any] struct{ p *T }
+
+// At returns the place that p points to.
+func At[T any](p *T) Place[T] { return Place[T]{p} }
+
+// Store takes its step after v is known, so that others can act between the load and
+// the store of n = n + 1.
+func (place Place[T]) Store(v T) { *Write(place.p) = v }
+
 // Update is two steps before the caller changes *p, as += does. It undoes any store
 // that comes between them, since that is what such a change would do to it.
 func Update[T any](p *T) *T {

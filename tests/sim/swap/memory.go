@@ -10,9 +10,22 @@ import (
 
 // memoryChange returns the change that makes a step of a load or store, or nil if the
 // node is neither. For instance, s.n becomes (*Read(&s.n)).
+//
+// The loads of one expression happen together, after all its steps. So do the loads and
+// stores of an assignment to several places.
 func (f *file) memoryChange(c *astutil.Cursor) func() ast.Node {
+	if s, ok := c.Node().(*ast.AssignStmt); ok && f.isSingleStore(s) {
+		if _, inSelect := c.Parent().(*ast.CommClause); inSelect && c.Name() == "Comm" {
+			f.refuse(s, "a case that receives into shared memory")
+			return nil
+		}
+		return func() ast.Node { // At(&s.n).Store(x)
+			place := call(s, "At", &ast.UnaryExpr{Op: token.AND, X: s.Lhs[0]})
+			return &ast.ExprStmt{X: &ast.CallExpr{Fun: &ast.SelectorExpr{X: place, Sel: ast.NewIdent("Store")}, Args: s.Rhs}}
+		}
+	}
 	e, ok := c.Node().(ast.Expr)
-	if !ok || !f.info.Types[e].Addressable() || !f.isBehindPointer(e) {
+	if !ok || !f.mayBeShared(e) {
 		return nil
 	}
 	if _, ok := f.info.TypeOf(e).Underlying().(*types.Array); ok {
@@ -31,9 +44,13 @@ func (f *file) memoryChange(c *astutil.Cursor) func() ast.Node {
 	case *ast.IncDecStmt:
 		access = "Update"
 	case *ast.AssignStmt:
-		if c.Name() == "Lhs" && parent.Tok == token.ASSIGN {
+		switch {
+		case c.Name() != "Lhs":
+		case f.isSingleStore(parent):
+			return nil
+		case parent.Tok == token.ASSIGN:
 			access = "Write"
-		} else if c.Name() == "Lhs" {
+		default:
 			access = "Update"
 		}
 	}
@@ -42,18 +59,28 @@ func (f *file) memoryChange(c *astutil.Cursor) func() ast.Node {
 	}
 }
 
-// isBehindPointer reports whether e is reached through a pointer or a slice, and so
-// may be shared. Variables themselves are taken to be private, or never to change.
-func (f *file) isBehindPointer(e ast.Expr) bool {
+func (f *file) isSingleStore(s *ast.AssignStmt) bool {
+	return s.Tok == token.ASSIGN && len(s.Lhs) == 1 && f.mayBeShared(s.Lhs[0])
+}
+
+// mayBeShared reports whether e is in a variable of the package, or is reached through a
+// pointer or a slice. A function's own variables are taken to be private.
+func (f *file) mayBeShared(e ast.Expr) bool {
+	if !f.info.Types[e].Addressable() {
+		return false
+	}
 	switch e := e.(type) {
+	case *ast.Ident:
+		v, ok := f.info.Uses[e].(*types.Var)
+		return ok && v.Kind() == types.PackageVar
 	case *ast.StarExpr:
 		return true
 	case *ast.SelectorExpr:
 		s := f.info.Selections[e]
-		return s != nil && (s.Indirect() || f.isBehindPointer(e.X))
+		return s != nil && (s.Indirect() || f.mayBeShared(e.X))
 	case *ast.IndexExpr:
 		_, isArray := f.info.TypeOf(e.X).Underlying().(*types.Array)
-		return !isArray || f.isBehindPointer(e.X)
+		return !isArray || f.mayBeShared(e.X)
 	}
 	return false
 }

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/parser"
 	"go/printer"
 	"go/token"
 	"go/types"
@@ -33,9 +34,17 @@ const (
 
 // Overlay rewrites some packages into dir, and returns the file for -overlay.
 // replaced, which may be nil, has contents to use in place of some source files.
+// They may import only what their packages already do.
 func Overlay(dir string, replaced map[string][]byte, patterns ...string) (string, error) {
 	mode := packages.NeedName | packages.NeedCompiledGoFiles | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	loaded, err := packages.Load(&packages.Config{Mode: mode, Overlay: replaced}, patterns...)
+	// Config.Overlay would do, but it type-checks every dependency from its source.
+	parse := func(fset *token.FileSet, path string, source []byte) (*ast.File, error) {
+		if other, ok := replaced[path]; ok {
+			source = other
+		}
+		return parser.ParseFile(fset, path, source, parser.ParseComments)
+	}
+	loaded, err := packages.Load(&packages.Config{Mode: mode, ParseFile: parse}, patterns...)
 	if err != nil {
 		return "", err
 	}
