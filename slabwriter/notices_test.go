@@ -154,3 +154,29 @@ func TestCloseSendsEveryNoticeThatIsOwed(t *testing.T) {
 		})
 	}
 }
+
+// An earlier Flush has had its one call of notices. That must not count for a later call.
+func TestNoticeIsNotSkippedBehindAnotherFlush(t *testing.T) {
+	for name, later := range map[string]func(*slabwriter.Writer) error{
+		"Close": (*slabwriter.Writer).Close, "Sync": (*slabwriter.Writer).Sync, "Flush": (*slabwriter.Writer).Flush,
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				dst := slow(t, time.Second)
+				w := open(t, dst, tenRecords(slabwriter.Config{DropWhenFull: true, DropNotice: notice}))
+				drop := func() {
+					_, err := w.Write(make([]byte, 5000))
+					wantErr(t, err, slabwriter.ErrTooLarge)
+				}
+				writeRecords(t, w, 0, 1)
+				earlier := start(w.Flush)
+				drop()
+				advance(1500 * time.Millisecond) // into the call of that notice
+				drop()
+				wantErr(t, later(w), nil)
+				dst.want(notice(notice(record(0), 1), 1))
+				wantErr(t, <-earlier, nil)
+			})
+		})
+	}
+}

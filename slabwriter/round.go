@@ -40,18 +40,20 @@ func (o *output) startRound() {
 		return
 	}
 	// Leftovers are what is still owed when the records have gone: the rest of a
-	// torn one, and notices. A flush waits for one call of them, or it might wait
+	// torn one, and notices. Each flush waits for one call of them, or it might wait
 	// for as long as producers shed. Once the Writer is closed no more can appear,
 	// so then they go on until a try fails.
 	noticeIsDue := o.owesNotice() && (!o.health.doubtsCollector() || w.closed.Load())
-	if !w.flushes.head.triedLeftovers && (len(o.torn) > 0 || noticeIsDue) {
+	hasLeftovers := len(o.torn) > 0 || noticeIsDue
+	isReady := func(r *waiter) bool { return r.triedLeftovers || !hasLeftovers }
+	if !isReady(w.flushes.head) {
 		if o.startBatchWithoutRecords() && o.dst != nil && !w.closed.Load() {
 			o.markLeftoversTried()
 		}
 		return
 	}
 	o.round = round{stage: flushing}
-	for r := w.flushes.head; o.reached(r); r = r.behind {
+	for r := w.flushes.head; o.reached(r) && isReady(r); r = r.behind {
 		if r.op == reopen && o.source != nil && o.source.isOpening() {
 			break
 		}
