@@ -117,6 +117,10 @@ var mutants = []mutant{
 		"s.counter(id).records.Add(1)&counting != 0", "s.counter(id).records.Add(1) != 0", "writer/shedding",
 	},
 	{
+		"Writer: Close shares a round with a Flush, and so skips the last notice", "slabwriter/round.go",
+		"o.reached(r) && isReady(r);", "o.reached(r);", "writer/last-notice",
+	},
+	{
 		"Writer: a flush skips a slab whose end is about to be published", "slabwriter/slab.go",
 		"return len(s.buf) // final is about to be published", "return 0", "writer/flushing",
 	},

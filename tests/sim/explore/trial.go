@@ -28,6 +28,7 @@ type trial struct {
 
 	stallEvery   int           // steps, on average
 	longestStall time.Duration // a scenario with short, repeating timers lowers it
+	stalledUntil time.Duration // when the last of the stalls so far ends
 	calm         bool          // nobody stalls or moves, for setting up and for checks that take time
 	moments      int
 
@@ -88,7 +89,9 @@ func (t *trial) cost(s machine.Step) machine.Time {
 	case t.calm || s.Kind == machine.PlainRead && !t.oneIn(4):
 		return machine.Nanosecond
 	case t.oneIn(t.stallEvery):
-		return 1 + machine.Time(t.random.Int64N(int64(machine.Span(min(oneOf(t, stalls...), t.longestStall)))))
+		stall := 1 + machine.Time(t.random.Int64N(int64(machine.Span(min(oneOf(t, stalls...), t.longestStall)))))
+		t.stalledUntil = max(t.stalledUntil, time.Duration((s.At+stall)/machine.Nanosecond))
+		return stall
 	}
 	return machine.Time(1+t.random.IntN(8)) * machine.Nanosecond
 }
@@ -105,7 +108,9 @@ func (t *trial) together(actors ...func()) {
 }
 
 // outlastStalls sleeps until the library's own goroutines have come out of any stall.
-func (t *trial) outlastStalls() { machine.Sleep(t.longestStall + 100*time.Microsecond) }
+func (t *trial) outlastStalls() {
+	machine.Sleep(max(t.stalledUntil-machine.Elapsed(), 0) + 100*time.Microsecond)
+}
 
 // pause lets up to so much time pass, and often far less.
 func (t *trial) pause(longest time.Duration) {

@@ -30,6 +30,7 @@ var writerScenarios = []scenario{
 	{"writer/shedding", writerScenario{shedding: true}.explore},
 	{"writer/flushing", writerScenario{flushing: true}.explore},
 	{"writer/closing", writerScenario{closing: true}.explore},
+	{"writer/last-notice", writerScenario{shedding: true, flushing: true, closing: true}.explore},
 	{"writer/switching", writerScenario{switching: true}.explore},
 	{"writer/failing", writerScenario{faults: true, shedding: true, switching: true}.explore},
 	{"writer/reopening", writerScenario{faults: true, owned: true, flushing: true}.explore},
