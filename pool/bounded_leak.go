@@ -58,7 +58,9 @@ func (w *leakWatch) begin(leaseNumber uint64) {
 
 func (w *leakWatch) ring() {
 	w.mu.Lock()
-	running, held := onLoan(w.state.Load(), w.number), time.Since(w.since)
+	// The clock comes first, so that a lease which is still running has really lasted so long.
+	held := time.Since(w.since)
+	running := onLoan(w.state.Load(), w.number)
 	w.armed = running && held < w.timeout
 	if w.armed {
 		w.alarm.timer.Reset(w.timeout - held)

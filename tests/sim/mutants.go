@@ -76,6 +76,11 @@ var mutants = []mutant{
 		"if generation != b.generation { o.condemn() }", "", "bounded/timers",
 	},
 	{
+		"Bounded: the watch for leaks looks at the lease before the clock", "pool/bounded_leak.go",
+		"held := time.Since(w.since) running := onLoan(w.state.Load(), w.number)",
+		"running := onLoan(w.state.Load(), w.number); held := time.Since(w.since)", "bounded/timers",
+	},
+	{
 		"Bounded: SetMax searches for idle objects before it raises the flag", "pool/bounded_life.go",
 		"b.queueing.Store(true) // before the search for idle objects", "", "bounded/shrinking",
 	},

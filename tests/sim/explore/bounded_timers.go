@@ -28,6 +28,8 @@ type timersTrial struct {
 	clears            []*interval
 	want              pool.BoundedStats // the counters, as the hooks and callers have seen them
 	leaks, longLeases int               // reported, and lasting long enough that they may be
+
+	longestLeak, longestLease time.Duration // as reported, and as the callers have seen it
 }
 
 // exploreTimers mixes every call with the settings that work in the background, with
@@ -58,6 +60,7 @@ func exploreTimers(t *trial) {
 	b.want.Max, b.want.Waits, b.want.WaitTime = st.Max, st.Waits, st.WaitTime
 	check(b.alive == 0 && st == b.want, "after Shutdown, %d objects are alive and Stats are %+v, not %+v", b.alive, st, b.want)
 	check(b.leaks <= b.longLeases, "OnLeak was called %d times, for %d long leases", b.leaks, b.longLeases)
+	check(b.longestLeak <= b.longestLease, "OnLeak was told of %v, but no lease lasted over %v", b.longestLeak, b.longestLease)
 }
 
 func (b *timersTrial) configure() {
@@ -87,7 +90,7 @@ func (b *timersTrial) configure() {
 		b.cfg.LeakTimeout = 5 * time.Microsecond
 		b.cfg.OnLeak = func(held time.Duration, _ string) {
 			check(held >= b.cfg.LeakTimeout, "OnLeak was called after %v", held)
-			b.leaks++
+			b.leaks, b.longestLeak = b.leaks+1, max(b.longestLeak, held)
 		}
 	}
 }
@@ -155,7 +158,9 @@ func (b *timersTrial) borrow() {
 	}
 	b.pause(10 * time.Microsecond)
 	for i, l := range leases {
-		if b.end(l, objects[i]); machine.Elapsed()-began >= b.cfg.LeakTimeout {
+		b.end(l, objects[i])
+		lasted := machine.Elapsed() - began
+		if b.longestLease = max(b.longestLease, lasted); lasted >= b.cfg.LeakTimeout {
 			b.longLeases++
 		}
 	}
