@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -86,10 +87,11 @@ func (r labRow) perSecond() float64 {
 }
 
 // fit returns the costs that make the squares of log(model/measured) least. It
-// searches among their logarithms, which keeps them positive.
-func fit(measured []measurement) (costs, error) {
+// searches among their logarithms, which keeps them positive. A move that is not zero is
+// taken as given.
+func fit(measured []measurement, move float64) (costs, error) {
 	toCosts := func(x []float64) costs {
-		return costs{math.Exp(x[0]), math.Exp(x[1]), math.Exp(x[2]), math.Exp(x[3])}
+		return costs{math.Exp(x[0]), math.Exp(x[1]), math.Exp(x[2]), cmp.Or(move, math.Exp(x[3]))}
 	}
 	var failure error
 	problem := optimize.Problem{Func: func(x []float64) (sum float64) {

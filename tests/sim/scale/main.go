@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -54,21 +55,19 @@ func run(out io.Writer) error {
 		return err
 	}
 	c := fitted
+	c.move = cmp.Or(*moveCost, c.move)
 	if *toMeasure {
 		measured, cpu, err := measure(scaling.Workloads())
 		if err != nil {
 			return err
 		}
 		fmt.Fprintf(out, "Measured on: %s. Fitting the model to it takes a minute or two.\n\n", cpu)
-		if c, err = fit(measured); err != nil {
+		if c, err = fit(measured, *moveCost); err != nil {
 			return err
 		}
 		if err := compare(out, measured, c); err != nil {
 			return err
 		}
-	}
-	if *moveCost > 0 {
-		c.move = *moveCost
 	}
 	fmt.Fprintf(out, "A MODEL, not a measurement. Costs in ns: step %.3g, atomic %.3g, copied line %.3g, move %.3g.\n\n", c.step, c.atomic, c.copyLine, c.move)
 
