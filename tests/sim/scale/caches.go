@@ -14,8 +14,8 @@ type costs struct {
 	move     float64 // fetching a line from another core
 }
 
-// fitted is what -measure has found on the machine that docs/simulator.md names.
-var fitted = costs{step: 0.77, atomic: 2.9, copyLine: 3.5, move: 42}
+// fitted is what -measure -move 42 has found. docs/simulator.md says where, and why 42.
+var fitted = costs{step: 0.47, atomic: 3.2, copyLine: 3.0, move: 42}
 
 // Two cores say too little about these, so they are assumed.
 const (
