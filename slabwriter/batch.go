@@ -237,7 +237,7 @@ func (o *output) failBatch(cause error) {
 		o.failSkipped(cause)
 		o.w.fail(b.slab, b.end, cause)
 	case b.slab == nil:
-		o.markLeftoversTried()
+		o.countLeftoverTry()
 	default:
 		o.notices.skipOnce = b.notices > 0 // a notice that always fails must not block the records
 	}

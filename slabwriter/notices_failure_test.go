@@ -207,3 +207,31 @@ func TestAbandonedNoticeLeavesAnOversizeRecordQueued(t *testing.T) {
 		})
 	}
 }
+
+// The first connection takes a record in a second, and then fails as slowly. The next works.
+func TestCloseSendsTheLastNoticeAfterOneFailure(t *testing.T) {
+	for name, before := range map[string]func(*slabwriter.Writer){
+		"the failing call is Close's own": func(*slabwriter.Writer) {},
+		"it is already under way":         func(*slabwriter.Writer) { advance(1500 * time.Millisecond) },
+		"it is for a Flush":               func(w *slabwriter.Writer) { start(w.Flush) },
+		"it is for a Reopen":              func(w *slabwriter.Writer) { start(w.Reopen) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := &remote{t: t, onWrite: func(connection int, p []byte) (int, error) {
+					if time.Sleep(time.Second); connection == 0 && len(p) != recordSize {
+						return 0, errDisk
+					}
+					return len(p), nil
+				}}
+				w := own(t, r.open, tenRecords(slabwriter.Config{DropWhenFull: true, DropNotice: notice, FlushInterval: time.Millisecond}))
+				write(t, w, record(0))
+				advance(10 * time.Millisecond)
+				wantErr(t, <-startWrite(w, make([]byte, 5000)), slabwriter.ErrTooLarge)
+				before(w)
+				wantErr(t, w.Close(), nil)
+				r.want(notice(record(0), 1))
+			})
+		})
+	}
+}

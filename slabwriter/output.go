@@ -208,7 +208,7 @@ func (o *output) retire(cause error) {
 		if r.inRound && o.phase == calling {
 			r.err = join(r.err, ErrStalled) // its records may be in that destination's buffer
 		}
-		r.inRound, r.triedLeftovers = false, false
+		r.inRound, r.leftoverTries = false, 0
 	}
 	if o.source != nil {
 		o.source.abandonOpening()

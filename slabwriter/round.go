@@ -42,13 +42,13 @@ func (o *output) startRound() {
 	// Leftovers are what is still owed when the records have gone: the rest of a
 	// torn one, and notices. Each flush waits for one call of them, or it might wait
 	// for as long as producers shed. Once the Writer is closed no more can appear,
-	// so then they go on until a try fails.
+	// so then they go on, and only a try that fails is counted.
 	noticeIsDue := o.owesNotice() && (!o.health.doubtsCollector() || w.closed.Load())
 	hasLeftovers := len(o.torn) > 0 || noticeIsDue
-	isReady := func(r *waiter) bool { return r.triedLeftovers || !hasLeftovers }
+	isReady := func(r *waiter) bool { return !hasLeftovers || r.leftoverTries >= r.op.maxLeftoverTries() }
 	if !isReady(w.flushes.head) {
 		if o.startBatchWithoutRecords() && o.dst != nil && !w.closed.Load() {
-			o.markLeftoversTried()
+			o.countLeftoverTry()
 		}
 		return
 	}
@@ -66,10 +66,10 @@ func (o *output) startRound() {
 	}
 }
 
-// markLeftoversTried lets the flushes that have been reached go on without them.
-func (o *output) markLeftoversTried() {
+// countLeftoverTry counts a try for each flush that has been reached.
+func (o *output) countLeftoverTry() {
 	for r := o.w.flushes.head; o.reached(r); r = r.behind {
-		r.triedLeftovers = true
+		r.leftoverTries++
 	}
 }
 

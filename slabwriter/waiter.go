@@ -26,6 +26,15 @@ func (op operation) syncs() bool { return op >= flushAndSync }
 // leaves reports whether op is the last thing that a destination is used for.
 func (op operation) leaves() bool { return op >= reopen }
 
+// maxLeftoverTries returns how many tries of leftovers op waits for; see startRound. Nothing
+// follows a Close, so it outlasts one failure, such as that of a stale connection.
+func (op operation) maxLeftoverTries() int {
+	if op >= closeWriter {
+		return 2
+	}
+	return 1
+}
+
 // endsAtOutage reports whether op gives up on a destination that is down.
 func (op operation) endsAtOutage() bool { return op >= flush && op <= flushAndSync }
 
@@ -37,7 +46,7 @@ type waiter struct {
 	next     *destination // of a switch
 	deadline time.Time    // of an Urgent write; zero: none
 
-	triedLeftovers bool // output has tried to send a torn record's rest, or a notice
+	leftoverTries  int  // calls for a torn record's rest, or a notice, that it has waited for
 	inRound        bool // the destination's Flush or Sync has begun for it
 	predatesSwitch bool // it began to wait on an earlier destination, so its timeout does not set ranOut
 	finished       bool
