@@ -132,7 +132,7 @@ func atMaxIdle(procs int) Job {
 	return Job{Stop: nothingToStop, Run: func(_, n int) {
 		for range n {
 			p.Put(p.Get())
-			p.Put(surplus)
+			p.Put(surplus) //poolvet:ignore the pool refuses it, and nobody touches it
 		}
 	}}
 }
