@@ -46,7 +46,7 @@ type waiter struct {
 	next     *destination // of a switch
 	deadline time.Time    // of an Urgent write; zero: none
 
-	leftoverTries  int  // calls for a torn record's rest, or a notice, that it has waited for
+	leftoverTries  int  // counts towards op.maxLeftoverTries; see startRound
 	inRound        bool // the destination's Flush or Sync has begun for it
 	predatesSwitch bool // it began to wait on an earlier destination, so its timeout does not set ranOut
 	finished       bool

@@ -45,8 +45,8 @@ func (w *writerTrial) verify() {
 		check(p.holds, "it is not true that %s: %d accepted, %d arrived, %d noticed, %+v", p.property, accepted, arrived, noticed, st)
 	}
 	if !w.faults {
-		w.verifyFlushes(arrivals)
-		w.verifySyncs(arrivals)
+		verifyWaits(w.flushes, arrivals, "a flush returned before %.4q had arrived", func(r *record) moment { return r.arrived })
+		verifyWaits(w.syncs, arrivals, "a Sync returned before %.4q was synced", func(r *record) moment { return r.synced })
 	}
 	if !w.faults && !w.unordered && hasNotices {
 		w.verifyNotices(arrivals)
@@ -95,21 +95,12 @@ func (w *writerTrial) verifyOrder(arrivals []arrival) {
 	}
 }
 
-// verifyFlushes checks that no flush has returned ahead of a record written before it.
-func (w *writerTrial) verifyFlushes(arrivals []arrival) {
-	for _, flush := range w.flushes {
-		for _, r := range arrivals {
-			isCovered := r.write.endedBefore(flush.start) || r.write == flush
-			check(!isCovered || r.arrived != 0 && r.arrived < flush.end, "a flush returned before %.4q had arrived", r.text)
-		}
-	}
-}
-
-// verifySyncs checks the same of Sync and Close, and the destination's Sync.
-func (w *writerTrial) verifySyncs(arrivals []arrival) {
-	for _, sync := range w.syncs {
-		for _, r := range arrivals {
-			check(!r.write.endedBefore(sync.start) || r.synced != 0 && r.synced < sync.end, "a Sync returned before %.4q was synced", r.text)
+// verifyWaits checks that none of the calls has returned before a record that it covers was done.
+func verifyWaits(calls []interval, arrivals []arrival, failure string, doneAt func(*record) moment) {
+	for _, call := range calls {
+		for _, a := range arrivals {
+			isCovered, done := a.write.endedBefore(call.start) || a.write == call, doneAt(a.record)
+			check(!isCovered || done != 0 && done < call.end, failure, a.text)
 		}
 	}
 }
